@@ -1,0 +1,1 @@
+"""Features, backbones and classifiers, as functions over pictures and arrays."""

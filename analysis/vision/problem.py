@@ -1,0 +1,43 @@
+"""What every model is given, and what it gives back."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Candidate(NamedTuple):
+    """The class probabilities of one setting: out of fold for training rows, and for test rows."""
+
+    setting: str
+    held_out: np.ndarray
+    test: np.ndarray
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Float32 rows, with the training rows' classes and folds numbered from 0."""
+
+    train: np.ndarray
+    codes: np.ndarray
+    folds: np.ndarray
+    test: np.ndarray
+    seed: int
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.codes.max()) + 1
+
+    @property
+    def n_folds(self) -> int:
+        return int(self.folds.max()) + 1
+
+    def standardised(self) -> tuple[np.ndarray, np.ndarray]:
+        """Training and test rows on the training rows' scale; a constant column becomes 0."""
+        mean = self.train.mean(axis=0, dtype=np.float64).astype(np.float32)
+        train, test = self.train - mean, self.test - mean
+        spread = np.sqrt(np.einsum("ij,ij->j", train, train) / len(train))
+        scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+        train *= scale
+        test *= scale
+        return train, test

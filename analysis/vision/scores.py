@@ -1,0 +1,31 @@
+"""Accuracy with its interval."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+Z_95 = 1.959963984540054
+
+
+class Score(NamedTuple):
+    n_test: int
+    accuracy: float | None
+    ci_low: float | None
+    ci_high: float | None
+
+
+def score(truth: np.ndarray, labels: np.ndarray) -> Score:
+    if not len(truth):
+        return Score(0, None, None, None)
+    correct = int((truth == labels).sum())
+    return Score(len(truth), correct / len(truth), *wilson(correct, len(truth)))
+
+
+def wilson(correct: int, n: int) -> tuple[float, float]:
+    """The 95% score interval of a share (Wilson, 1927)."""
+    share = correct / n
+    centre = (correct + Z_95**2 / 2) / (n + Z_95**2)
+    half = Z_95 * math.sqrt(correct * (1 - share) + Z_95**2 / 4) / (n + Z_95**2)
+    # Rounding must not put a share of 0 or 1 outside its own interval.
+    return max(0.0, min(share, centre - half)), min(1.0, max(share, centre + half))
