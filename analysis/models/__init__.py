@@ -1,0 +1,3 @@
+from analysis.models.classifiers import *  # noqa: F403
+from analysis.models.coding import *  # noqa: F403
+from analysis.models.jobs import *  # noqa: F403

@@ -1,0 +1,91 @@
+from django.db import models
+
+from labelling import limits
+
+
+class Collection(models.Model):
+    class Frame(models.TextChoices):
+        SQUARE = "square"
+        KEEP = "keep"
+
+    slug = models.SlugField(unique=True, max_length=100, allow_unicode=True)
+    frame = models.CharField(max_length=10, choices=Frame, default=Frame.SQUARE)
+    size = models.PositiveIntegerField(help_text="The longer side of every photo, in pixels.")
+    seed = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class PhotoClass(models.Model):
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="classes")
+    name = models.CharField(max_length=limits.NAME_LENGTH)
+    family = models.TextField(blank=True)
+    recipe = models.TextField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "photo classes"
+        constraints = [models.UniqueConstraint("collection", "name", name="one_class_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class PhotoQuerySet(models.QuerySet["Photo"]):
+    def counted(self) -> "PhotoQuerySet":
+        """Those that count in training, scores and studies: no copies, none withdrawn."""
+        return self.filter(copy_of=None, withdrawn=False)
+
+    def dealable(self) -> "PhotoQuerySet":
+        return self.counted().filter(split=Photo.Split.TEST)
+
+
+class Photo(models.Model):
+    class Split(models.TextChoices):
+        TRAIN = "train"
+        TEST = "test"
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="photos")
+    name = models.CharField(max_length=limits.NAME_LENGTH, help_text="The path as imported.")
+    photo_class = models.ForeignKey(
+        PhotoClass, models.CASCADE, null=True, blank=True, related_name="photos"
+    )
+    split = models.CharField(max_length=5, choices=Split)
+    group = models.TextField(blank=True)
+    title = models.TextField(blank=True)
+    ingredients = models.TextField(blank=True)
+    # The framed JPEG in the default storage: the pixels that people and classifiers both get.
+    file = models.CharField(max_length=200)
+    digest = models.CharField(max_length=64, help_text="SHA-256 of the original file.")
+    copy_of = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="copies"
+    )
+    original_width = models.PositiveIntegerField()
+    original_height = models.PositiveIntegerField()
+    original_bytes = models.PositiveBigIntegerField()
+    original_format = models.CharField(max_length=20)
+    original_quality = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="Estimated, for JPEG only."
+    )
+    tags = models.JSONField(default=list, blank=True)
+    withdrawn = models.BooleanField(default=False)
+
+    objects = PhotoQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("collection", "name", name="one_photo_per_name")]
+        indexes = [models.Index(fields=["collection", "split", "photo_class"])]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Fingerprint(models.Model):
+    """The thumbnail by which later imports know a photo's copies. Apart, to keep photos light."""
+
+    photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True)
+    pixels = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"fingerprint {self.pk}"

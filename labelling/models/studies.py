@@ -1,0 +1,61 @@
+from django.db import models
+
+from labelling.models.photos import Collection
+from labelling.tokens import new_code, new_token
+
+
+class Study(models.Model):
+    """Read its design with `labelling.definition.spec_of`, change it with `studies.revise`."""
+
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        CLOSED = "closed"
+
+    slug = models.SlugField(unique=True, max_length=100)
+    collection = models.ForeignKey(Collection, models.PROTECT, related_name="studies")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    # The study file without its texts, which are StudyText rows.
+    definition = models.JSONField(default=dict)
+    # New with each change, so that every process can cache the parsed design under it.
+    revision = models.CharField(max_length=32, default=new_token)
+    test_key = models.CharField(max_length=32, default=new_token)
+    code = models.CharField(
+        max_length=20, default=new_code, help_text="For recruiters that want one code per study."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+    opened_at = models.DateTimeField(null=True, blank=True)
+    closed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class StudyText(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="texts")
+    key = models.CharField(max_length=200, help_text="Its place, such as questions.age.text.")
+    value = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("study", "key", name="one_text_per_place")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Consent(models.Model):
+    """Each wording of the consent that a study has had, so that a version can be looked up."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="consents")
+    version = models.CharField(max_length=12)
+    wording = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("study", "version", name="one_consent_per_version")]
+
+    def __str__(self) -> str:
+        return self.version

@@ -1,0 +1,95 @@
+"""The `blindtaste` command. Its overview is printed without starting Django, to be instant."""
+
+import os
+import sys
+from difflib import get_close_matches
+
+COMMANDS = {
+    "Try it": {
+        "demo": "set up a sample study and serve it",
+        "serve": "serve the participants' pages, the dashboard and the API",
+    },
+    "Photos and classifiers": {
+        "import_images": "add photos to a collection from a folder, a zip or a table",
+        "train": "train classifiers on a collection",
+        "import_predictions": "add the predictions of anyone's model",
+        "ingredients": "learn to name the ingredients in a photo",
+        "similarity": "compare representations, or find photos like one",
+    },
+    "Studies": {
+        "plan": "the precision, the power and the photos that a quota means",
+        "new_study": "make a study from a template or a study file",
+        "update_study": "download a study's file, or apply a changed one",
+        "simulate": "rehearse a study with simulated participants",
+        "open_study": "check a study and let participants in",
+        "links": "the links and QR codes to hand out",
+        "close_study": "let nobody else in",
+        "payments": "list whom to pay, or check a recruiter's batch file",
+    },
+    "Results": {
+        "export": "write the tidy tables and their codebook",
+        "report": "write the report with its tables and figures",
+    },
+    "Upkeep": {
+        "createsuperuser": "add a login for the dashboard",
+        "backup": "save everything to one file, also while serving",
+        "restore": "bring a backup back",
+    },
+}
+
+
+def overview() -> str:
+    lines = ["usage: blindtaste COMMAND [OPTIONS]"]
+    for group, commands in COMMANDS.items():
+        lines += ["", group, *(f"  {name:<20}{does}" for name, does in commands.items())]
+    lines += [
+        "",
+        "`blindtaste COMMAND --help` lists a command's options.",
+        "`blindtaste help --commands` adds Django's own commands, such as migrate and check.",
+    ]
+    return "\n".join(lines)
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
+        print(overview())
+        return
+    if arguments in (["version"], ["--version"]):
+        from importlib.metadata import version
+
+        print(version("blindtaste"))
+        return
+
+    from labelling.errors import Refusal
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.settings")
+    try:
+        run(arguments)
+    except Refusal as refusal:
+        sys.exit(f"Error: {refusal}")
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        sys.exit(130)
+
+
+def run(arguments: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    from labelling.errors import Refusal
+
+    django.setup()
+    from labelling.home import make_home, prepare_home
+
+    name = arguments[0]
+    if name != "help" and name not in get_commands():
+        guess = get_close_matches(name, get_commands(), n=1)
+        remedy = f"Did you mean {guess[0]}?" if guess else "`blindtaste --help` lists them."
+        raise Refusal(f"There is no command {name}. {remedy}")
+    # Django's own commands do not know that a fresh home has to be made first.
+    if name in ("createsuperuser", "changepassword", "shell", "dbshell", "runserver"):
+        prepare_home()
+    elif name in ("migrate", "makemigrations", "showmigrations"):
+        make_home()
+    execute_from_command_line(["blindtaste", *arguments])
