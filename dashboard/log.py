@@ -1,0 +1,34 @@
+"""The log of changes, exclusions and downloads. The admin and the API both write here.
+
+A line never holds a recruiter id, a token or an answer: those can be erased, and the log stays.
+"""
+
+from typing import Any
+
+from dashboard.models import Event
+from labelling.models import Collection, Study
+
+Subject = Study | Collection | None
+
+
+def changed(user: Any, subject: Subject, text: str) -> None:
+    _record(user, subject, Event.Kind.CHANGE, text)
+
+
+def excluded(user: Any, study: Study, text: str) -> None:
+    """Also for restoring and erasing."""
+    _record(user, study, Event.Kind.EXCLUSION, text)
+
+
+def downloaded(user: Any, subject: Subject, text: str) -> None:
+    _record(user, subject, Event.Kind.DOWNLOAD, text)
+
+
+def _record(user: Any, subject: Subject, kind: str, text: str) -> None:
+    Event.objects.create(
+        username=user.get_username(),
+        kind=kind,
+        text=text,
+        study=subject if isinstance(subject, Study) else None,
+        collection=subject if isinstance(subject, Collection) else None,
+    )

@@ -1,0 +1,62 @@
+from django.conf import settings
+from django.db import models
+
+from labelling.models import Collection, Study
+
+
+class Role(models.TextChoices):
+    OWNER = "owner"
+    ANALYST = "analyst"
+    CODER = "coder"
+
+
+class Membership(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("study", "user", name="one_role_per_study")]
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.role} of {self.study}"
+
+
+class Keeper(models.Model):
+    """Who uploaded a collection. By name, as the name is taken before the import has run."""
+
+    slug = models.SlugField(unique=True, max_length=100, allow_unicode=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+
+    def __str__(self) -> str:
+        return f"{self.user} keeps {self.slug}"
+
+
+class Event(models.Model):
+    """One line of the log. It outlives the account, so it keeps the user's name as text."""
+
+    class Kind(models.TextChoices):
+        CHANGE = "change"
+        EXCLUSION = "exclusion"
+        DOWNLOAD = "download"
+
+    at = models.DateTimeField(auto_now_add=True)
+    username = models.CharField(max_length=150)
+    kind = models.CharField(max_length=10, choices=Kind)
+    text = models.TextField()
+    study = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="events")
+    collection = models.ForeignKey(Collection, models.SET_NULL, null=True, related_name="events")
+
+    def __str__(self) -> str:
+        return f"{self.username}: {self.text}"
+
+
+class LoginAttempt(models.Model):
+    """A recent login that has not succeeded. It holds neither the name nor the address."""
+
+    account = models.CharField(max_length=64, db_index=True, help_text="A keyed hash.")
+    bucket = models.IntegerField(db_index=True, help_text="Shared by thousands of addresses.")
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return f"login attempt at {self.at}"

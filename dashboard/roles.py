@@ -1,0 +1,101 @@
+"""Who may do what. The admin and the API both ask here.
+
+What a user may not see is not found (404), so that its name stays unknown. What they see but
+may not do is forbidden (403). A superuser owns everything.
+"""
+
+from enum import Enum
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+
+from dashboard.models import Keeper, Membership, Role
+from labelling.errors import Refusal
+from labelling.models import Collection, Study
+
+
+class Right(Enum):
+    """Each with the roles that have it."""
+
+    ENTER = (Role.OWNER, Role.ANALYST, Role.CODER)
+    # Answers, results, exports and reports.
+    READ = (Role.OWNER, Role.ANALYST)
+    CODE = (Role.OWNER, Role.CODER)
+    # Every change, and recruiters' ids, codes and URLs.
+    MANAGE = (Role.OWNER,)
+
+
+def role_in(user: Any, study: Study) -> str | None:
+    if user.is_superuser:
+        return Role.OWNER
+    roles = Membership.objects.filter(study=study, user=user.pk).values_list("role", flat=True)
+    return roles.first()
+
+
+def may(user: Any, study: Study, right: Right) -> bool:
+    return role_in(user, study) in right.value
+
+
+def studies_for(user: Any, right: Right = Right.READ) -> QuerySet[Study]:
+    if user.is_superuser:
+        return Study.objects.all()
+    mine = Membership.objects.filter(user=user.pk, role__in=right.value)
+    return Study.objects.filter(pk__in=mine.values("study"))
+
+
+def study_for(user: Any, slug: str, right: Right = Right.READ) -> Study:
+    study = get_object_or_404(
+        studies_for(user, Right.ENTER).select_related("collection"), slug=slug
+    )
+    if not may(user, study, right):
+        raise PermissionDenied(f"This needs the role of {' or '.join(right.value)} in the study.")
+    return study
+
+
+def collections_for(user: Any, right: Right = Right.READ) -> QuerySet[Collection]:
+    """Those that the user uploaded, and those of the studies in which they have the right."""
+    if user.is_superuser:
+        return Collection.objects.all()
+    return Collection.objects.filter(
+        Q(slug__in=Keeper.objects.filter(user=user.pk).values("slug"))
+        | Q(pk__in=studies_for(user, right).values("collection"))
+    )
+
+
+def may_change(user: Any, collection: Collection) -> bool:
+    """Also needed to start a study on it: else an analyst could make themselves an owner."""
+    return collections_for(user, Right.MANAGE).filter(pk=collection.pk).exists()
+
+
+def collection_for(user: Any, slug: str, right: Right = Right.READ) -> Collection:
+    collection = get_object_or_404(collections_for(user), slug=slug)
+    if right is Right.MANAGE and not may_change(user, collection):
+        raise PermissionDenied("This needs the collection's uploader, or an owner of its studies.")
+    return collection
+
+
+@transaction.atomic
+def claim_collection(user: Any, slug: str) -> None:
+    """Before an import: take a new name for the user, or check that they may add to it."""
+    if collection := Collection.objects.filter(slug=slug).first():
+        allowed = may_change(user, collection)
+    else:
+        keeper, _ = Keeper.objects.get_or_create(slug=slug, defaults={"user": user})
+        allowed = keeper.user_id == user.pk or user.is_superuser
+    if not allowed:
+        raise Refusal(f"Someone else has a collection named '{slug}'. Choose another name.")
+
+
+@transaction.atomic
+def set_role(study: Study, user: Any, role: str | None) -> None:
+    """None takes the user off the study."""
+    owners = Membership.objects.select_for_update().filter(study=study, role=Role.OWNER)
+    if role != Role.OWNER and [owner.user_id for owner in owners] == [user.pk]:
+        raise Refusal(f"{user} is the only owner. Make someone else an owner first.")
+    if role is None:
+        Membership.objects.filter(study=study, user=user).delete()
+    else:
+        Membership.objects.update_or_create(study=study, user=user, defaults={"role": role})
