@@ -1,0 +1,40 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from labelling import command
+
+
+class Command(command.Command):
+    help = "Add photos to a collection. Importing again adds only what is new."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("collection", help="its name; the first import makes it")
+        parser.add_argument(
+            "path", help="a folder or zip with a folder per class, or a table with a column image"
+        )
+        parser.add_argument(
+            "--test-share",
+            type=float,
+            default=0.3,
+            help="the share of each class that is kept for testing and studies (default: 0.3)",
+        )
+        parser.add_argument(
+            "--frame", choices=["square", "keep"], help="cut square (the default), or keep shapes"
+        )
+        parser.add_argument(
+            "--size",
+            type=command.positive,
+            metavar="PX",
+            help="default: the largest, up to 800, that 95%% of every class's photos fill",
+        )
+        parser.add_argument(
+            "--classes", metavar="FILE", help="a table with each class's family and recipe"
+        )
+
+    def handle(self, *args: Any, collection: str, path: str, **options: Any) -> None:
+        from labelling.importing import import_images
+
+        chosen = {name: options[name] for name in ("test_share", "frame", "size", "classes")}
+        imported = import_images(collection, path, progress=self.progress, **chosen)
+        self.stdout.write("\n".join(imported.summary()))
