@@ -1,10 +1,7 @@
-"""Apps, pages, languages and the public address."""
+"""Apps, pages and languages."""
 
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
-
-from django.utils.functional import SimpleLazyObject
 
 from labelling.languages import LANGUAGE_NAMES
 from studyapp.settings import environment
@@ -14,27 +11,6 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 BLINDTASTE_HOME = environment.HOME
-BLINDTASTE_URL = environment.public_url()
-BLINDTASTE_STARTS_PER_MINUTE = environment.whole_number("BLINDTASTE_STARTS_PER_MINUTE", 1000)
-_HTTPS = BLINDTASTE_URL.startswith("https:")
-# We speak plain HTTP, so an HTTPS address means that a proxy stands in front.
-BLINDTASTE_PROXIES = environment.whole_number("BLINDTASTE_PROXIES", int(_HTTPS))
-
-DEBUG = bool(environment.whole_number("BLINDTASTE_DEBUG", 0))
-# Lazy, so that asking for help writes nothing.
-SECRET_KEY = SimpleLazyObject(lambda: environment.secret_key(BLINDTASTE_HOME))
-
-ALLOWED_HOSTS = [urlsplit(BLINDTASTE_URL).hostname, "127.0.0.1", "localhost", "[::1]"]
-CSRF_TRUSTED_ORIGINS = [BLINDTASTE_URL]
-if _HTTPS:
-    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_SSL_REDIRECT = True
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
-    SECURE_HSTS_SECONDS = 365 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
-    SECURE_HSTS_PRELOAD = True
-    SESSION_COOKIE_SECURE = True
-    CSRF_COOKIE_SECURE = True
 
 INSTALLED_APPS = [
     "modeltranslation",
@@ -48,15 +24,18 @@ INSTALLED_APPS = [
     "django_countries",
     "labelling",
     "analysis",
+    "hosting",
 ]
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "hosting.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "hosting.middleware.upload_limits",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]

@@ -1,31 +1,41 @@
 """What the environment says, checked once."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from labelling.errors import Refusal
 
 
-def whole_number(name: str, default: int) -> int:
-    value = os.environ.get(name, "").strip() or str(default)
-    if not value.isdecimal():
+def text(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def whole_number(name: str, default: int, least: int = 0) -> int:
+    value = text(name) or str(default)
+    if not value.isdecimal() or int(value) < least:
         raise Refusal(f"{name} is '{value}'. Set it to a whole number, such as {default}.")
     return int(value)
 
 
 def public_url() -> str:
-    url = (os.environ.get("BLINDTASTE_URL") or "http://127.0.0.1:8000").strip().rstrip("/")
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path or parts.query:
+    url = (text("BLINDTASTE_URL") or served_at() or "http://127.0.0.1:8000").rstrip("/").lower()
+    if not re.fullmatch(r"https?://([a-z0-9_.-]+|\[[0-9a-f:]+\])(:\d{1,5})?", url):
         raise Refusal(
             f"BLINDTASTE_URL is '{url}'. Set it to a scheme and a host with no path, "
             "such as https://study.example.org."
         )
     return url
+
+
+def served_at() -> str:
+    """The address of a `serve` that runs on this home, so that `links` agrees with it."""
+    with suppress(OSError):
+        return SERVED_AT.read_text()
+    return ""
 
 
 def secret_key(home: Path) -> str:
@@ -44,3 +54,4 @@ def secret_key(home: Path) -> str:
 
 
 HOME = Path(os.environ.get("BLINDTASTE_HOME") or "blindtaste-data").expanduser().resolve()
+SERVED_AT = HOME / "served-at.txt"

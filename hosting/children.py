@@ -1,0 +1,37 @@
+"""The processes that `serve` starts. Each imports this before Django is set up."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from wsgiref.types import WSGIApplication
+
+
+def load_site() -> WSGIApplication:
+    """Runs in each web worker before it takes requests."""
+    end_with_parent()
+    from django.conf import settings
+    from django.core.servers.basehttp import get_internal_wsgi_application
+    from django.urls import get_resolver
+
+    from hosting.front import Front
+
+    site = Front(get_internal_wsgi_application())
+    # Imports every view now, and not in the first participant's time.
+    get_resolver(settings.ROOT_URLCONF).reverse_dict  # noqa: B018
+    gc.freeze()
+    return site
+
+
+def end_with_parent() -> None:
+    """A killed `serve` cannot stop its children, which would go on holding the port."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+            threading.Event().wait(5)
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,74 @@
+"""What stands between the web server's many waiting threads and Django's few working ones.
+
+A phone on a bad network takes seconds to send a form. It does so on one of the server's threads,
+which cost nothing while they wait. Only a whole request moves on to a lane: a few threads, each
+with its database connection. Researchers have their own lane, so that a slow overview holds up
+no participant.
+"""
+
+import io
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from django.conf import settings
+from django.db import connections
+
+RESEARCHERS_PATHS = ("/admin/", "/api/")
+RESEARCHERS_THREADS = 4
+
+
+class Front:
+    def __init__(self, application: WSGIApplication) -> None:
+        self.application = application
+        self.participants = ThreadPoolExecutor(settings.BLINDTASTE_WEB_THREADS)
+        self.researchers = ThreadPoolExecutor(RESEARCHERS_THREADS)
+        self.most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        researcher = environ["PATH_INFO"].startswith(RESEARCHERS_PATHS)
+        length = int(environ.get("CONTENT_LENGTH") or 0)
+        if length > self.most and researcher:
+            return self.upload(environ, start_response)
+        if length or "HTTP_TRANSFER_ENCODING" in environ:
+            body = b"" if length > self.most else read(environ, length or self.most + 1)
+            if max(length, len(body)) > self.most:
+                return refuse(start_response, "413 Content Too Large", too_large(self.most))
+            if len(body) < length:
+                # Half a form could pass for a whole one with fewer ticks.
+                return refuse(start_response, "400 Bad Request", "The request was cut short.")
+            environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
+        lane = self.researchers if researcher else self.participants
+        return lane.submit(self.respond, environ, start_response).result()
+
+    def respond(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        response = self.application(environ, start_response)
+        if getattr(response, "streaming", True):
+            return response
+        content = list(response)
+        # Here and not on the server's thread, as closing looks after this thread's connection.
+        response.close()  # type: ignore[attr-defined]
+        return content
+
+    def upload(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        """An upload may take an hour, so it stays out of the lanes."""
+        try:
+            return self.respond(environ, start_response)
+        finally:
+            connections.close_all()
+
+
+def read(environ: WSGIEnvironment, most: int) -> bytes:
+    body = bytearray()
+    while len(body) < most and (part := environ["wsgi.input"].read(most - len(body))):
+        body += part
+    return bytes(body)
+
+
+def too_large(most: int) -> str:
+    return f"This request is larger than the limit of {most / 2**20:g} MB. Send less at once."
+
+
+def refuse(start_response: StartResponse, status: str, message: str) -> list[bytes]:
+    start_response(status, [("Content-Type", "text/plain; charset=utf-8")])
+    return [message.encode()]

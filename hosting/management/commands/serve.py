@@ -1,0 +1,31 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from labelling import command
+
+
+class Command(command.Command):
+    help = "Serve the participants' pages, the dashboard and the API, until interrupted."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--bind",
+            metavar="HOST:PORT",
+            help="where to listen (default: 127.0.0.1:8000); 0.0.0.0:8000 lets other devices in",
+        )
+
+    def handle(self, *args: Any, bind: str | None, **options: Any) -> None:
+        from hosting.address import claim_address
+        from hosting.serving import serve
+
+        address = claim_address(bind)
+
+        def greet() -> None:
+            url = settings.BLINDTASTE_URL
+            self.stdout.write(f"Serving {url} (listening on {address}). Stop with Ctrl+C.")
+            self.stdout.write(f"Dashboard: {url}/admin/")
+            self.stdout.flush()
+
+        serve(address, greet)

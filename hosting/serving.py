@@ -1,0 +1,82 @@
+"""The web server: one process per core, and the job worker beside them."""
+
+import copy
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import connections
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces
+from granian.log import LogLevels
+
+from hosting.address import Address
+from hosting.children import load_site
+
+# Threads start on demand, and only wait: for a slow phone, or for their turn in a lane.
+WAITING_THREADS = 512
+
+
+def serve(address: Address, ready: Callable[[], None] = lambda: None) -> None:
+    """Serve until interrupted. `ready` is called, on another thread, once pages are answered."""
+    connections.close_all()
+    server = Granian(
+        settings.WSGI_APPLICATION,
+        address=address.host,
+        port=address.port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        workers=settings.BLINDTASTE_WEB_WORKERS,
+        blocking_threads=WAITING_THREADS,
+        backlog=4096,
+        backpressure=4096,
+        backpressure_timeout=10_000,
+        respawn_failed_workers=True,
+        workers_kill_timeout=5,
+        log_level=LogLevels.error,
+        log_dictconfig=copy.deepcopy(settings.LOGGING),
+    )
+    server.on_startup(lambda: stop_when_the_terminal_closes(server.signal_handler_interrupt))
+    threading.Thread(target=when_listening, args=(address, ready), daemon=True).start()
+    with announced(address):
+        server.serve(target_loader=load_site, wrap_loader=False)
+
+
+def stop_when_the_terminal_closes(stop: Callable[..., None]) -> None:
+    """Granian takes a hang-up as the order to reload."""
+    if hasattr(signal, "SIGHUP"):
+        signal.signal(signal.SIGHUP, signal.SIG_IGN if STARTED_WITH_NOHUP else stop)
+
+
+STARTED_WITH_NOHUP = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+
+
+@contextmanager
+def announced(address: Address) -> Iterator[None]:
+    """Without BLINDTASTE_URL, tell our workers and other commands where we can be reached."""
+    if settings.BLINDTASTE_URL_IS_SET:
+        yield
+        return
+    os.environ["BLINDTASTE_URL"] = address.url
+    if address.everywhere:
+        os.environ.setdefault("BLINDTASTE_ALLOWED_HOSTS", "*")
+    with suppress(OSError):  # A full disk is no reason not to serve.
+        settings.BLINDTASTE_SERVED_AT.write_text(address.url)
+    try:
+        yield
+    finally:
+        settings.BLINDTASTE_SERVED_AT.unlink(missing_ok=True)
+
+
+def when_listening(address: Address, ready: Callable[[], None]) -> None:
+    while True:
+        with suppress(OSError), socket.create_connection(address.from_here, timeout=30) as client:
+            client.sendall(b"GET /healthz HTTP/1.0\r\nHost: localhost\r\n\r\n")
+            if client.recv(1):
+                return ready()
+        threading.Event().wait(0.05)
