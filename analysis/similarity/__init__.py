@@ -1,0 +1,1 @@
+"""Which photos and dishes are alike, according to each representation."""
