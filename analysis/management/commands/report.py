@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from labelling import command
+from labelling.errors import Refusal
+from labelling.lookup import find_study
+from labelling.models import Run
+
+
+class Command(command.Command):
+    help = "Write a study's results: report.html, with every table and figure as a file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument("slug", nargs="?", metavar="SLUG", help="a study")
+        source.add_argument(
+            "--from", dest="export", type=Path, metavar="EXPORT", help="an export's folder instead"
+        )
+        parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+        parser.add_argument("--template", help="stands in for an export's missing study.toml")
+        parser.add_argument("--mode", choices=Run.Mode.values, help="whose answers, as for export")
+
+    def needs_home(self, options: dict[str, Any]) -> bool:
+        return not options["export"]
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from analysis.report.build import report_study, write_report
+
+        if options["export"]:
+            if options["mode"]:
+                raise Refusal("An export holds one kind of participant already. Leave out --mode.")
+            page = write_report(
+                options["export"], options["out"], options["template"], self.progress
+            )
+        else:
+            if options["template"]:
+                raise Refusal("A study has its own design. Use --template only with --from.")
+            study = find_study(options["slug"])
+            page = report_study(study, options["out"], options["mode"], self.progress)
+        self.stdout.write(f"Wrote {page}")

@@ -1,0 +1,101 @@
+"""The report: its outline, and making it from an export or a study."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from analysis.report.blocks import Block, Notice, Section
+from analysis.report.export import Export
+from analysis.report.page import write_page
+from analysis.report.results import Results, Unavailable
+from analysis.report.sections import (
+    accuracy,
+    classifiers,
+    confidence,
+    crowd,
+    culture,
+    factors,
+    free_text,
+    groups,
+    machines,
+    methods,
+    participants,
+    predictors,
+    regressions,
+    summary,
+)
+from labelling.folders import staged
+from labelling.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from labelling.models import Study
+
+Part = Callable[[Results], Iterable[Block]]
+OUTLINE: dict[str, list[Part]] = {
+    "In brief": [summary.caveats, summary.findings],
+    "Who took part": [participants.flow, participants.quality, participants.background],
+    "Accuracy": [accuracy.per_person, accuracy.by_arm_and_class, accuracy.against_chance],
+    "People and machines": [machines.confusion, machines.comparison, machines.galleries],
+    "Differences between arms": [
+        culture.home_advantage,
+        culture.tests,
+        culture.confusion,
+        culture.sensitivity,
+    ],
+    "Confidence": [confidence.by_arm_and_class, confidence.correlations, confidence.calibration],
+    "The crowd": [crowd.verdicts],
+    "What people went by": [factors.combinations, factors.use],
+    "Regressions": [regressions.models],
+    "Groups of participants": [groups.comparisons],
+    "Free text": [free_text.comments, free_text.scheme],
+    "The classifiers": [classifiers.scores, classifiers.confusion],
+    "Shortcuts": [classifiers.audit, classifiers.duplicates, accuracy.tagged_photos],
+    "What predicts the class and the label": [predictors.table],
+    "Methods": [methods.paragraphs, methods.departures, methods.provenance],
+}
+MARKS = {"simulated": "Simulated data", "test": "Test data"}
+FILES = ["tables/*.csv", "tables/*.tex", "figures/*.png", "figures/*.pdf"]
+
+logger = logging.getLogger(__name__)
+
+
+def write_report(
+    export: Path, out: Path, template: str | None = None, progress: Progress = silent
+) -> Path:
+    """Write report.html, tables/ and figures/ into `out`, and return the page's path."""
+    results = Results(Export(Path(export), template))
+    # Only an earlier report's tables and figures are ours to remove.
+    with staged(out, FILES if (Path(out) / "report.html").exists() else ()) as folder:
+        write_page(
+            folder,
+            summary.title(results),
+            _sections(results, progress),
+            summary.lead(results),
+            progress=progress,
+            mark=MARKS.get(results.export.mode, ""),
+        )
+    return Path(out) / "report.html"
+
+
+def report_study(
+    study: "Study", out: Path, mode: str | None = None, progress: Progress = silent
+) -> Path:
+    """The report of a study in the database, by way of a full export."""
+    raise NotImplementedError
+
+
+def _sections(results: Results, progress: Progress) -> Iterator[Section]:
+    for done, (title, parts) in enumerate(OUTLINE.items()):
+        progress("Analysing", done, len(OUTLINE))
+        blocks = [block for part in parts for block in _blocks(part, results)]
+        # Parts that lack the same thing say so once.
+        yield Section(title, list(dict.fromkeys(blocks)))
+    progress("Analysing", len(OUTLINE), len(OUTLINE))
+
+
+def _blocks(part: Part, results: Results) -> Iterator[Block]:
+    try:
+        yield from part(results)
+    except Unavailable as reason:
+        yield Notice(str(reason))

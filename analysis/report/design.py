@@ -1,0 +1,45 @@
+"""The design that an export is read against: its study file, a template, or what its rows show."""
+
+import pandas as pd
+
+from analysis.report.folder import ExportFolder
+from labelling import studyfile
+from labelling.studyfile import StudySpec
+from labelling.studyfile.spec import Analysis, ArmSpec, ClassSpec, FactorSpec, ModelSpec
+
+FROM_FILE, FROM_ROWS = "study.toml", "the tables alone"
+
+
+def find_design(
+    folder: ExportFolder, template: str | None, people: pd.DataFrame, responses: pd.DataFrame
+) -> tuple[StudySpec, str]:
+    """The design, and where it came from."""
+    stand_in = studyfile.template(template) if template else None
+    if (folder.path / FROM_FILE).is_file():
+        return studyfile.read_study_file(folder.path / FROM_FILE), FROM_FILE
+    if stand_in:
+        return stand_in, f"the template {template}"
+    return _inferred(people, responses), FROM_ROWS
+
+
+def _inferred(people: pd.DataFrame, responses: pd.DataFrame) -> StudySpec:
+    """Built without validation, as names in other people's data need not be keys of ours."""
+    factors = [name.removeprefix("factor_") for name in responses if name.startswith("factor_")]
+    rated = "confidence" in responses and (responses["confidence"] != "").any()
+    terms = ["machine_correct", *["confidence"] * int(rated)]
+    models = [ModelSpec(name="correct_by_machine", outcome="correct", terms=terms)]
+    if factors:
+        models.insert(0, ModelSpec(name="correct_by_factors", outcome="correct", terms=factors))
+    if factors and rated:
+        name = "confidence_by_factors"
+        models.append(ModelSpec(name=name, outcome="confidence", terms=factors, per_class=True))
+    return StudySpec.model_construct(
+        classes=[ClassSpec.model_construct(key=key) for key in _names(responses["true_class"])],
+        arms=[ArmSpec.model_construct(key=key) for key in _names(people["arm"])],
+        factors=[FactorSpec.model_construct(key=key) for key in factors],
+        analysis=Analysis(models=models),
+    )
+
+
+def _names(column: pd.Series) -> list[str]:
+    return sorted({name.casefold(): name for name in reversed(column.unique()) if name}.values())

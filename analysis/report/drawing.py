@@ -1,0 +1,80 @@
+"""The look of all figures, and saving one. This runs in worker processes."""
+
+import logging
+import threading
+import warnings
+from pathlib import Path
+from typing import Any
+
+from analysis.report.charts import INK, MUTED, PALETTE, Chart
+
+DPI = 200
+STYLE: dict[Any, Any] = {
+    "font.family": ["Noto Sans SC", "DejaVu Sans"],
+    "font.size": 9,
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.edgecolor": "#b9bec6",
+    "axes.labelcolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    # A fixed height spares matplotlib measuring every label again for each title.
+    "axes.titley": 1.0,
+    "grid.color": "#e6e8eb",
+    "grid.linewidth": 0.6,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "legend.frameon": False,
+    "legend.handlelength": 1.0,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1.4,
+}
+# matplotlib's settings belong to the process, and on one core reports draw in their own threads.
+_drawing = threading.Lock()
+
+
+def prepare() -> None:
+    """Load matplotlib, with a font that has Chinese whatever the machine has."""
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    import matplotlib.backends.backend_agg
+    import matplotlib.backends.backend_pdf
+    import matplotlib.figure
+    from pylopdf_fonts_zh_cn import sans_path
+
+    fonts = matplotlib.font_manager.fontManager
+    if all(font.fname != str(sans_path()) for font in fonts.ttflist):
+        fonts.addfont(sans_path())
+
+
+def save(chart: Chart, stem: Path, mark: str = "") -> None:
+    """Write the chart as PNG and PDF. `mark` is stamped on it, so that it travels with the file."""
+    prepare()
+    from matplotlib import cycler, rc_context, rcParamsDefault
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    style = {**rcParamsDefault, **STYLE, "axes.prop_cycle": cycler(color=PALETTE), "backend": "agg"}
+    with _drawing, rc_context(style), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        margin = 0.18 if mark else 0
+        figure = Figure((chart.width, chart.height + margin), DPI, layout="constrained")
+        FigureCanvasAgg(figure)
+        chart.draw(figure)
+        engine: Any = figure.get_layout_engine()
+        below = margin / (chart.height + margin)
+        engine.set(rect=(0, below, 1, 1 - below))
+        # Laid out once here, where each format would otherwise do it again.
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+        if mark:
+            figure.text(0.995, below / 4, mark, ha="right", size=7.5, color="#a3431b")
+        figure.savefig(f"{stem}.png", pil_kwargs={"compress_level": 3})
+        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})

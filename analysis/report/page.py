@@ -1,0 +1,130 @@
+"""Write sections as one self-contained page, with each table and figure also as files."""
+
+import base64
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from django.template.loader import render_to_string
+from joblib import Parallel, cpu_count, delayed
+from PIL import Image
+
+from analysis.report import drawing
+from analysis.report.blocks import Block, Figure, Gallery, Notice, Picture, Section, Table
+from analysis.report.charts import WIDTH, Chart, photo_grid
+from analysis.report.printing import latex, lay_out
+from labelling.progress import Progress, silent
+from labelling.table_writer import write_frame
+
+THUMBNAIL = 320
+# Each painter takes a second to load matplotlib, so more than these would not pay.
+MOST_PAINTERS = 4
+
+
+def write_page(
+    folder: Path,
+    title: str,
+    sections: Iterable[Section],
+    lead: str = "",
+    filename: str = "report.html",
+    progress: Progress = silent,
+    mark: str = "",
+) -> Path:
+    """Write into `folder`, and return the page's path.
+
+    Figures are drawn in other processes while `sections`, which may be lazy, are still coming.
+    `mark`, such as "Simulated data", goes on the page and on every table and figure.
+    """
+    page = _Page(folder, mark)
+    painters = min(cpu_count(), MOST_PAINTERS)
+
+    def jobs() -> Iterator[Any]:
+        yield from (delayed(drawing.prepare)() for _ in range(painters))
+        for section in sections:
+            for name, chart in page.add(section):
+                yield delayed(drawing.save)(chart, folder / "figures" / name, mark)
+
+    pool = Parallel(painters, pre_dispatch="all", batch_size=1, return_as="generator")
+    for done, _ in enumerate(pool(jobs()), start=1 - painters):
+        if done > 0:
+            progress("Drawing figures", done, len(page.figures))
+    for block in page.figures:
+        block["source"] = _inline("png", (folder / "figures" / f"{block['name']}.png").read_bytes())
+    context = {"title": title, "lead": lead, "mark": mark, "sections": page.sections}
+    path = folder / filename
+    path.write_text(render_to_string("report/page.html", context), encoding="utf-8")
+    return path
+
+
+class _Page:
+    """Numbers the blocks, writes the tables, and keeps what the template needs."""
+
+    def __init__(self, folder: Path, mark: str) -> None:
+        self.folder, self.mark = folder, mark
+        self.sections: list[dict[str, Any]] = []
+        self.figures: list[dict[str, Any]] = []
+        self.tables = 0
+        for part in ("tables", "figures"):
+            (folder / part).mkdir(exist_ok=True)
+
+    def add(self, section: Section) -> list[tuple[str, Chart]]:
+        """Returns the charts that are now to be drawn."""
+        blocks = [self._context(block) for block in section.blocks]
+        self.sections.append({"title": section.title, "blocks": blocks})
+        return [(block["name"], block["chart"]) for block in blocks if "chart" in block]
+
+    def _context(self, block: Block) -> dict[str, Any]:
+        if isinstance(block, str):
+            return {"kind": "paragraph", "text": block}
+        if isinstance(block, Notice):
+            return {"kind": "notice", "text": block.text}
+        caption = f"{block.caption} ({self.mark.lower()})" if self.mark else block.caption
+        own = self._table(block, caption) if isinstance(block, Table) else self._figure(block)
+        own |= {"name": block.name, "caption": caption}
+        return own
+
+    def _table(self, table: Table, caption: str) -> dict[str, Any]:
+        layout = lay_out(table)
+        write_frame(self.folder / "tables" / f"{table.name}.csv", table.data)
+        source = latex(table, layout, caption)
+        (self.folder / "tables" / f"{table.name}.tex").write_text(source, encoding="utf-8")
+        rows = [list(zip(row, layout.numeric, strict=True)) for row in layout.rows[: table.rows]]
+        self.tables += bool(rows)
+        return {
+            "kind": "table" if rows else "file",
+            "number": self.tables,
+            "heads": list(zip(layout.heads, layout.numeric, strict=True)),
+            "rows": rows,
+            "total": len(layout.rows),
+            "grouped": table.grouped,
+            "note": table.note,
+        }
+
+    def _figure(self, figure: Figure | Gallery) -> dict[str, Any]:
+        context: dict[str, Any] = {"kind": "figure", "sentence": figure.sentence}
+        if isinstance(figure, Gallery):
+            small = [(_thumbnail(picture), picture.caption) for picture in figure.pictures]
+            context["pictures"] = [(_inline("jpeg", jpeg), caption) for jpeg, caption in small]
+            context["chart"] = photo_grid(small)
+        else:
+            context["chart"] = figure.chart
+        self.figures.append(context)
+        context |= {
+            "number": len(self.figures),
+            "width": round(100 * context["chart"].width / WIDTH),
+        }
+        return context
+
+
+def _thumbnail(picture: Picture) -> bytes:
+    source = io.BytesIO(picture.image) if isinstance(picture.image, bytes) else picture.image
+    jpeg = io.BytesIO()
+    with Image.open(source) as image:
+        image.thumbnail((THUMBNAIL, THUMBNAIL))
+        image.convert("RGB").save(jpeg, "JPEG", quality=82)
+    return jpeg.getvalue()
+
+
+def _inline(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

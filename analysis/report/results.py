@@ -1,0 +1,165 @@
+"""The results that several sections draw on, each computed once, and the names to print."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from analysis.report import models
+from analysis.report.export import Export
+from analysis.report.wording import spoken
+from analysis.stats import agreement, culture, factors, groups, machines, means
+from analysis.stats.means import ALL
+
+
+class Unavailable(Exception):
+    """Part of the report cannot be made. The message tells the reader why."""
+
+
+class Results:
+    def __init__(self, export: Export) -> None:
+        self.export, self.spec = export, export.spec
+        self.classes = export.classes
+        self.chance = 1 / max(len(self.classes), 1)
+
+    @property
+    def answers(self) -> pd.DataFrame:
+        if self.export.answers.empty:
+            raise Unavailable("Nobody has completed the study, so there are no answers to analyse.")
+        return self.export.answers
+
+    @cached_property
+    def arms(self) -> list[str]:
+        """Those that have answers."""
+        return [arm for arm in self.export.arms if (self.answers["arm"] == arm).any()]
+
+    @cached_property
+    def shares_photos(self) -> bool:
+        return bool(self.export.answers["image"].duplicated().any())
+
+    @property
+    def reference(self) -> str:
+        if len(self.answers) and self.export.reference is None:
+            raise Unavailable(
+                "No classifier has labelled the photos that people judged. Run `train` or "
+                "`import_predictions`, then make the report again."
+            )
+        return str(self.export.reference)
+
+    @cached_property
+    def machine_labels(self) -> dict[str, pd.Series]:
+        return dict(machines.machine_labels(self.answers, self.export.predictions))
+
+    @cached_property
+    def accuracy(self) -> pd.DataFrame:
+        return means.mean_table(self.answers, "correct", self._arm_rows, self.classes, "accuracy")
+
+    @cached_property
+    def confidence(self) -> pd.DataFrame:
+        if self.answers["confidence"].isna().all():
+            raise Unavailable("The export has no confidence ratings.")
+        return means.mean_table(self.answers, "confidence", self._arm_rows, self.classes)
+
+    @property
+    def _arm_rows(self) -> list[str]:
+        return [arm for arm in self.export.arms if arm != ALL]
+
+    @cached_property
+    def person_accuracy(self) -> pd.DataFrame:
+        table = means.person_means(self.answers, "correct", self.classes)
+        return table.set_axis(table.index.astype(str))
+
+    @cached_property
+    def confusion(self) -> pd.DataFrame:
+        truth = self.answers[["true_class"]]
+        tables = {
+            rater: agreement.confusion(truth.assign(label=labels), self.classes)
+            for rater, labels in ({"human": self.answers["label"]} | self.machine_labels).items()
+        }
+        return stacked(tables, "rater")
+
+    @cached_property
+    def human_vs_machine(self) -> pd.DataFrame:
+        """The reference classifier first, then the most accurate."""
+        table = machines.human_vs_machine(self.answers, self.export.predictions)
+        rank = table["machine_accuracy"].mask(table["classifier"] == self.reference, 2)
+        return table.loc[rank.sort_values(ascending=False, kind="stable").index]
+
+    @cached_property
+    def against_chance(self) -> pd.DataFrame:
+        arms = self.arms if len(self.arms) > 1 else []
+        return culture.against_chance(self.answers, arms, self.classes)
+
+    @cached_property
+    def home_advantage(self) -> pd.DataFrame:
+        return culture.home_advantage(self.answers, self.export.homes, self.classes)
+
+    @cached_property
+    def factor_combinations(self) -> pd.DataFrame:
+        if len(self.answers) and not self.export.factors:
+            raise Unavailable("The export has no factors.")
+        return factors.factor_combinations(self.answers, self.export.factors)
+
+    @cached_property
+    def families(self) -> list[models.Family]:
+        if len(self.answers) and not self.spec.analysis.models:
+            raise Unavailable("The study file names no model under [analysis].")
+        return models.fit_models(self.export)
+
+    @cached_property
+    def coefficients(self) -> pd.DataFrame:
+        return stacked({name: fit.coefficients for name, fit in self._fits.items()}, "model")
+
+    @cached_property
+    def model_fit(self) -> pd.DataFrame:
+        return pd.DataFrame([{"model": name} | fit.fit for name, fit in self._fits.items()])
+
+    @property
+    def _fits(self) -> dict[str, models.Regression]:
+        fits = {f.name(*key): fit for f in self.families for key, fit in f.fits.items()}
+        if not fits:
+            raise Unavailable("None of the study's models could be fitted.")
+        return fits
+
+    @cached_property
+    def group_comparisons(self) -> pd.DataFrame:
+        accuracy, splits = self.person_accuracy, models.splits(self.export)
+        if not self.spec.analysis.cuts:
+            raise Unavailable("No question has a cut point under [analysis.cuts] in a study file.")
+        if splits.columns.empty:
+            raise Unavailable("The export has no answers to the questions that have a cut point.")
+        return groups.group_comparisons(accuracy, splits)
+
+    def class_name(self, key: str) -> str:
+        return self._titles["classes"].get(key, key)
+
+    def arm_name(self, key: str) -> str:
+        return self._titles["arms"].get(key, key)
+
+    def factor_name(self, key: str) -> str:
+        return self._titles["factors"].get(key, key)
+
+    def term_name(self, term: str) -> str:
+        if term.startswith("arm="):
+            return f"Arm: {self.arm_name(term.removeprefix('arm='))}"
+        own = {"home": "Photo of the home class", "machine_correct": "Classifier is right"}
+        return (own | self._titles["factors"]).get(term) or spoken(term)
+
+    @cached_property
+    def _titles(self) -> dict[str, dict[str, str]]:
+        """By kind and key. Where two share a title, their keys keep them apart."""
+        titles = {}
+        for kind, total in (("classes", "All photos"), ("arms", "Everyone"), ("factors", "")):
+            items = getattr(self.spec, kind)
+            names = [total, *(item.title for item in items)]
+            titles[kind] = {
+                item.key: item.title
+                if names.count(item.title) == 1
+                else f"{item.title} ({item.key})"
+                for item in items
+            } | ({ALL: total} if total else {})
+        return titles
+
+
+def stacked(tables: dict[str, pd.DataFrame], column: str) -> pd.DataFrame:
+    """The tables below one another, with their names in a first column."""
+    return pd.concat(tables, names=[column]).reset_index(column).reset_index(drop=True)

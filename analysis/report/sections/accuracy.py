@@ -1,0 +1,102 @@
+"""How often people were right."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.report import charts
+from analysis.report.blocks import Block, Figure, Table
+from analysis.report.results import Results, Unavailable
+from analysis.report.sections import shared
+from analysis.report.wording import count, p_value, percent, points, share, starred, with_spans
+from analysis.stats.inference import infer, pooled_mean
+from analysis.stats.machines import is_right
+from analysis.stats.means import ALL
+
+MOST_BARS = 30
+
+
+def per_person(results: Results) -> Iterator[Block]:
+    table = results.person_accuracy
+    overall, answered = table[ALL], results.answers["participant"].value_counts()
+    steps = min(int(answered.mode().max()), MOST_BARS)
+    low, high = overall.quantile([0.25, 0.75], interpolation="nearest")
+    yield Figure(
+        "accuracy_per_person",
+        "Accuracy of each participant",
+        f"The median participant was right on {percent(overall.median())} of their photos, and "
+        f"the middle half scored {percent(low)} to {percent(high)}; the dashed line is guessing, "
+        f"{percent(results.chance)}.",
+        charts.histogram(overall, steps, "Accuracy", "Participants", results.chance),
+    )
+    data = table.rename(columns=lambda key: f"accuracy_{key}").rename_axis(
+        "participant", columns=None
+    )
+    data.insert(0, "arm", results.export.people["arm"])
+    yield Table("accuracy_per_person", "Each participant's accuracy", data.reset_index(), rows=0)
+
+
+def by_arm_and_class(results: Results) -> Iterator[Block]:
+    table = results.accuracy
+    options = {"axis_title": "Accuracy", "reference": results.chance, "percent": True}
+    yield Figure(
+        "accuracy",
+        "Accuracy by arm and true class, with 95% intervals",
+        shared.extremes(results, table, "accuracy", percent),
+        shared.mean_chart(results, table, "accuracy", **options),
+    )
+    shown = shared.mean_rows(results, table, "accuracy", share)
+    note = f"Means of the participants' means. {shared.unit_note(results)}"
+    yield Table("accuracy", "Accuracy by arm and true class", table, shown, note, grouped=True)
+
+
+def against_chance(results: Results) -> Iterator[Block]:
+    table = results.against_chance
+    shown = {
+        "Arm": table["arm"].map(results.arm_name),
+        "Accuracy": table["accuracy"].map(percent),
+        "Chance": table["chance"].map(percent),
+        "Difference in points (95% interval)": with_spans(table, "difference", points),
+        "Corrected p": table["p_holm"].map(starred),
+        "Naive p": table["p_naive"].map(p_value),
+    }
+    note = (
+        "Chance is what people would score with their own labels shuffled. The naive test is "
+        f"binomial, over answers. {shared.HOLM_NOTE}"
+    )
+    yield Table("against_chance", "Accuracy against chance", table, pd.DataFrame(shown), note)
+
+
+def tagged_photos(results: Results) -> Iterator[Block]:
+    photos = results.export.photos
+    tags = photos["tags"] if "tags" in photos else pd.Series(dtype=str)
+    each = tags[tags != ""].str.split("|").explode()
+    if not results.export.answers["image"].isin(each.index).any():
+        raise Unavailable(
+            "No judged photo is tagged, so accuracy cannot be given without those that show "
+            "text, a watermark or a face. Tag photos in the dashboard; a full export has the tags."
+        )
+    answers = results.answers.assign(machine=float("nan"))
+    if reference := results.export.reference:
+        answers["machine"] = is_right(answers, results.machine_labels[reference])
+    tagged = answers["image"].isin(each.index)
+    subsets = {ALL: answers, "untagged": answers[~tagged], "tagged": answers[tagged]}
+    for tag, images in each.groupby(each).groups.items():
+        subsets[f"tag: {tag}"] = answers[answers["image"].isin(images)]
+    rows = []
+    for name, own in subsets.items():
+        human = infer(pooled_mean(own, "correct"))
+        sizes = own["image"].nunique(), len(own)
+        rows.append((name, *sizes, human.value, human.low, human.high, own["machine"].mean()))
+    columns = ["subset", "photos", "n", "accuracy", "ci_low", "ci_high", "machine_accuracy"]
+    table = pd.DataFrame(rows, columns=columns)
+    shown = {
+        "Photos": table["subset"].str.capitalize(),
+        "Number": table["photos"].map(count),
+        "Answers": table["n"].map(count),
+        "People (95% interval)": with_spans(table, "accuracy", share),
+        reference or "Classifier": table["machine_accuracy"].map(percent),
+    }
+    caption = "Accuracy with and without tagged photos"
+    note = f"Shares of the answers. {shared.unit_note(results)}"
+    yield Table("accuracy_by_tag", caption, table, pd.DataFrame(shown), note)

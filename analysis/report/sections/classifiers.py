@@ -1,0 +1,132 @@
+"""What training found on all test photos: the scores, and the shortcuts."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.report import charts
+from analysis.report.blocks import Block, Figure, Table
+from analysis.report.results import Results, Unavailable
+from analysis.report.sections import shared
+from analysis.report.wording import count, listed, percent, some, spoken, with_spans
+from analysis.stats.agreement import with_shares
+
+SCORE = ["n_test", "accuracy", "ci_low", "ci_high"]
+MODELS = {"nb": "Naive Bayes", "log": "Logistic regression", "rf": "Random forest"}
+SETS = {
+    "evf": "Explicit visual features",
+    "histogram": "Colour histogram",
+    "lbp": "Local binary patterns",
+    "sift": "SIFT words",
+    "dnn": "Deep features",
+    "all": "All feature sets",
+}
+
+
+def set_name(key: str) -> str:
+    if key.startswith("evf_"):
+        return f"EVF: {key.removeprefix('evf_').replace('_', ' ')}"
+    return SETS.get(key, key)
+
+
+def _counted(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    return table.assign(**{name: table[name].round().astype("Int64") for name in columns})
+
+
+def scores(results: Results) -> Iterator[Block]:
+    sizes = ["dimensions", "n_train"]
+    table = results.export.folder.table(
+        "classifiers", ["classifier", "features", "model"], sizes + SCORE
+    )
+    if table["accuracy"].isna().all():
+        raise Unavailable("The classifiers' scores come from `train`, by way of `export --full`.")
+    # An imported classifier has no feature set or model, so it gets a row and a column of its own.
+    rows = table["features"].map(set_name).where(table["features"] != "", table["classifier"])
+    columns = table["model"].replace(MODELS | {"": "Imported"})
+    cells = table.assign(text=with_spans(table, "accuracy", percent)).set_index([rows, columns])
+    cells = cells[~cells.index.duplicated()].rename_axis(["Features", None])
+    grid = cells[["text", *SCORE]].unstack().reindex(rows.unique())
+    shown = grid["text"][columns.unique()].fillna("").rename_axis("Features").reset_index()
+    best = table.loc[table["accuracy"].idxmax()]
+    sets = [name for name in rows.unique() if not name.startswith("EVF: ")] or list(rows.unique())
+    series = {
+        name: shared.points(grid.xs(name, axis=1, level=1).loc[sets], "accuracy")
+        for name in columns.unique()
+    }
+    yield Figure(
+        "classifiers",
+        "Accuracy of the classifiers on all test photos, with 95% intervals",
+        f"The highest was that of {best['classifier']}: {percent(best['accuracy'])} on "
+        f"{count(best['n_test'])} test photos.",
+        charts.dots(sets, series, "Accuracy", percent=True),
+    )
+    note = "With Wilson's 95% intervals. EVF: a single explicit visual feature."
+    caption = "Accuracy on all test photos, by features and model"
+    yield Table("classifiers", caption, _counted(table, *sizes, "n_test"), shown, note)
+
+
+def confusion(results: Results) -> Iterator[Block]:
+    export = results.export
+    keys = ["classifier", "true_class", "label"]
+    table = export.folder.table("classifier_confusion", keys, ["count"])
+    name = export.reference or next(iter(table["classifier"]), None)
+    if not (own := table[table["classifier"] == name])["count"].sum():
+        return
+    own = with_shares(own.assign(**{key: export.class_keys(own[key]) for key in keys[1:]}))
+    yield Figure(
+        "classifier_confusion",
+        "How the reference classifier labelled all test photos, in percent of the row",
+        f"{shared.commonest_mistake(results, own, 'The classifier')}.",
+        shared.confusion_chart(results, {str(name): own}),
+    )
+    caption = "The reference classifier's confusion matrix"
+    yield Table("classifier_confusion", caption, _counted(own, "count"), rows=0)
+
+
+def audit(results: Results) -> Iterator[Block]:
+    folder = results.export.folder
+    table = folder.table("audit", ["cue", "description", "visible", "shortcut"], [*SCORE, "chance"])
+    if table.empty:
+        raise Unavailable("The shortcut audit comes from `train`, by way of `export --full`.")
+    visible, shortcut = (
+        folder.truths("audit", table, name) == 1 for name in ("visible", "shortcut")
+    )
+    names = table["cue"].map(spoken).str.replace("Jpeg", "JPEG")
+    yield "A class may give itself away by something other than what its photos show. " + " ".join(
+        f"{text}: {listed(names[chosen].str.lower())}."
+        for text, chosen in (
+            (
+                "These cues beat chance, and people and classifiers could see them",
+                shortcut & visible,
+            ),
+            (
+                "These beat chance in the original files, but framing hides them",
+                shortcut & ~visible,
+            ),
+            ("These did not clearly beat chance", ~shortcut & table["accuracy"].notna()),
+        )
+        if chosen.any()
+    )
+    shown = {
+        "Cue": table["description"].where(table["description"] != "", names).map(spoken),
+        "Visible": visible,
+        "Accuracy (95% interval)": with_spans(table, "accuracy", percent),
+        "Chance": table["chance"].map(percent),
+        "Beats chance": shortcut,
+    }
+    caption = "How well the class can be told from each cue alone"
+    note = "On the test photos. Chance is the share of the commonest class."
+    yield Table("shortcut_audit", caption, _counted(table, "n_test"), pd.DataFrame(shown), note)
+
+
+def duplicates(results: Results) -> Iterator[Block]:
+    folder = results.export.folder
+    table = folder.table("audit_duplicates", ["image", "other_image"])
+    if len(table):
+        judged = set(results.export.answers["image"].cat.categories)
+        met = len(judged & {*table["image"], *table["other_image"]})
+        caption = "Copies and lookalikes that lie in different classes"
+        note = f"People judged {some(met, 'photo')} of these."
+        yield Table("cross_class_duplicates", caption, table, note=note, rows=10)
+    elif len(folder.table("audit", ["cue"])):
+        yield "The audit found no copy or lookalike that lies in two classes."

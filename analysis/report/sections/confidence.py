@@ -1,0 +1,154 @@
+"""How sure people were, and whether they and the classifier knew when they were right."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from analysis.report import charts
+from analysis.report.blocks import Block, Figure, Notice, Table
+from analysis.report.export import HIGHEST_CONFIDENCE, LOWEST_CONFIDENCE
+from analysis.report.results import Results, Unavailable, stacked
+from analysis.report.sections import shared
+from analysis.report.wording import count, decimal, p_is, percent, starred, with_spans
+from analysis.stats import confidence, means
+from analysis.stats.means import ALL
+
+SCALE = f"Confidence, from {LOWEST_CONFIDENCE} to {HIGHEST_CONFIDENCE}"
+
+
+def _per_class_ratings(results: Results) -> pd.DataFrame:
+    """A column per class where people rated every class on every photo; otherwise none."""
+    names = {f"confidence_{key}": key for key in results.classes}
+    return results.answers.filter(names).dropna(axis=1, how="all").rename(columns=names)
+
+
+def by_arm_and_class(results: Results) -> Iterator[Block]:
+    table = results.confidence
+    yield Figure(
+        "confidence",
+        "Confidence in the label given, by arm and true class, with 95% intervals",
+        shared.extremes(results, table, "confidence", decimal),
+        shared.mean_chart(results, table, "confidence", axis_title=SCALE),
+    )
+    shown = shared.mean_rows(results, table, "confidence", decimal)
+    note = f"Means of the participants' means. {shared.unit_note(results)}"
+    yield Table("confidence", "Confidence by arm and true class", table, shown, note, grouped=True)
+    if (ratings := _per_class_ratings(results)).columns.empty:
+        return
+    tables = {
+        str(key): means.mean_table(results.answers.assign(rating=own), "rating", results.arms, [])
+        for key, own in ratings.items()
+    }
+    table = stacked(tables, "class").drop(columns="true_class")
+    table = table.rename(columns={"rating": "confidence"})
+    shown = shared.mean_rows(
+        results, table.rename(columns={"class": "true_class"}), "confidence", decimal
+    )
+    caption = "Confidence in each class, rated on every photo"
+    shown = shown.rename(columns={"Photos": "Class rated"})
+    yield Table("confidence_in_class", caption, table, shown, note, grouped=True)
+
+
+def correlations(results: Results) -> Iterator[Block]:
+    if results.answers["confidence"].isna().all():
+        return
+    if len((ratings := _per_class_ratings(results)).columns) > 1:
+        table = confidence.correlations(ratings, results.answers)
+        caption = "Correlations between the confidence in each class, on the same photo"
+    else:
+        of_people = means.person_means(results.answers, "confidence", results.classes)
+        table = confidence.correlations(of_people.drop(columns=ALL))
+        caption = "Correlations between a participant's confidence on each class's photos"
+    if table["r"].isna().all():
+        raise Unavailable("Confidence has too few participants or varies too little to correlate.")
+    names = [results.class_name(key) for key in results.classes]
+    matrix = table.pivot(index="other_class", columns="class", values="r")
+    matrix = matrix.reindex(results.classes[1:], columns=results.classes[:-1])
+    top = table.loc[table["r"].abs().idxmax()]
+    yield Figure(
+        "confidence_correlations",
+        caption,
+        f"The strongest is between {results.class_name(top['class'])} and "
+        f"{results.class_name(top['other_class'])} (r = {decimal(top['r'])}, {p_is(top['p_holm'])}).",
+        charts.heat_maps({"Pearson's r": matrix}, names[1:], names[:-1], signed=True),
+    )
+    shown = {
+        "Class": table["class"].map(results.class_name),
+        "Other class": table["other_class"].map(results.class_name),
+        "n": table["n"].map(count),
+        "r (95% interval)": with_spans(table, "r"),
+        "Corrected p": table["p_holm"].map(starred),
+    }
+    yield Table("confidence_correlations", caption, table, pd.DataFrame(shown), shared.HOLM_NOTE, 0)
+
+
+def calibration(results: Results) -> Iterator[Block]:
+    answers, panels, sentences, tables, scores = results.answers, [], [], {}, []
+    if answers["confidence"].notna().any():
+        tables["human"] = levels = confidence.accuracy_by_confidence(answers)
+        series = {"": (levels["confidence"], shared.points(levels, "accuracy"))}
+        panels.append(charts.lines(series, f"People's {SCALE.lower()}", "Accuracy", percent=True))
+        ends = [
+            f"{percent(row['accuracy'])} of the time at confidence {row['confidence']:.0f}"
+            for _, row in levels.iloc[sorted({0, len(levels) - 1})].iterrows()
+        ]
+        sentences.append(f"People were right {', and '.join(ends)}.")
+        auroc = confidence.discrimination(answers["confidence"], answers["correct"])
+        scores.append(("human", levels["n"].sum(), auroc, np.nan))
+    if len(photos := _machine_confidence(results)):
+        bins = confidence.reliability(photos["probability"], photos["right"])
+        tables[results.reference] = bins.rename(columns={"probability": "confidence"})
+        series = {"": (bins["probability"], shared.points(bins, "accuracy"))}
+        panels.append(charts.lines(series, "The classifier's probability", "", True, diagonal=True))
+        sentences.append(
+            f"The classifier was {percent(photos['probability'].mean())} sure on average, and "
+            f"right {percent(photos['right'].mean())} of the time."
+        )
+        auroc = confidence.discrimination(photos["probability"], photos["right"])
+        scores.append((results.reference, len(photos), auroc, confidence.calibration_error(bins)))
+    if panels:
+        caption = "Calibration: accuracy at each level of confidence, with 95% intervals"
+        yield Figure("calibration", caption, " ".join(sentences), charts.side_by_side(*panels))
+        yield Table("calibration", "Accuracy by confidence", stacked(tables, "rater"), rows=0)
+        yield _scores(pd.DataFrame(scores, columns=["rater", "n", "auroc", "calibration_error"]))
+    if photos.empty:
+        yield Notice(
+            "A classifier's calibration needs its probabilities, which `train` stores and "
+            "`export --full` includes."
+        )
+
+
+def _scores(table: pd.DataFrame) -> Table:
+    shown = {
+        "Rater": table["rater"].replace("human", "People"),
+        "Judgements": table["n"].map(count),
+        "Discrimination": table["auroc"].map(decimal),
+        "Calibration error": table["calibration_error"].map(percent),
+    }
+    note = (
+        "Discrimination (AUROC) is the chance that a right answer was given with more confidence "
+        "than a wrong one: 0.5 means no insight. Calibration error is the mean gap between "
+        "probability and accuracy, which a rating scale does not have."
+    )
+    caption = "Does confidence tell right answers from wrong ones?"
+    return Table("calibration_summary", caption, table, pd.DataFrame(shown), note)
+
+
+def _machine_confidence(results: Results) -> pd.DataFrame:
+    """Per judged photo: the reference classifier's highest probability, and whether it is right."""
+    export = results.export
+    table = export.folder.table("probabilities", ["classifier", "image"])
+    table = table[table["classifier"] == export.reference].drop_duplicates("image")
+    columns = [name for name in table if name.startswith("p_")]
+    if table.empty or not columns:
+        return pd.DataFrame()
+    each = pd.concat([export.folder.numbers("probabilities", table, n) for n in columns], axis=1)
+    highest = each.max(axis=1)
+    off = (highest < 0) | (highest > 1.001)
+    export.folder.check("probabilities", table, columns[0], off, "Probabilities lie from 0 to 1.")
+    photos = results.answers[["image", "true_class"]].astype(str)
+    photos["label"] = results.machine_labels[results.reference]
+    photos["probability"] = photos["image"].map(highest.set_axis(table["image"]))
+    photos = photos.drop_duplicates("image").dropna()
+    return photos.assign(right=photos["label"].eq(photos["true_class"]).astype(float))

@@ -1,0 +1,75 @@
+"""What several judgements of each photo add."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.report import charts
+from analysis.report.blocks import Block, Figure, Gallery, Table
+from analysis.report.results import Results, Unavailable
+from analysis.report.sections import shared
+from analysis.report.wording import count, decimal, percent, some, with_spans
+from analysis.stats import crowd
+
+METHODS = {"one_person": "One person", "majority": "Majority", "dawid_skene": "Dawid-Skene"}
+MEASURES = {
+    "krippendorff_alpha": "Krippendorff's alpha of the labels",
+    "error_consistency": "Error consistency between people",
+}
+
+
+def verdicts(results: Results) -> Iterator[Block]:
+    answers, classes = results.answers, results.classes
+    if not results.shares_photos:
+        raise Unavailable(
+            "Each photo was judged once, so agreement, the crowd's verdict and a photo's "
+            "difficulty cannot be measured. A study gets them with `--judgements` above 1."
+        )
+    photos = crowd.photo_difficulty(answers, classes)
+    values = [
+        crowd.krippendorff_alpha(crowd.votes(answers, classes).to_numpy()),
+        crowd.consistency_between_people(answers),
+    ]
+    table = pd.DataFrame({"measure": list(MEASURES), "value": values})
+    shown = pd.DataFrame({"Measure": list(MEASURES.values()), "Value": list(map(decimal, values))})
+    note = "Both are 0 when people agree no more than by chance, and 1 when they always do."
+    yield Table("agreement", "Agreement between people", table, shown, note)
+    table = crowd.crowd_accuracy(answers, photos)
+    overall = results.accuracy.iloc[0]
+    table.loc[0, ["ci_low", "ci_high"]] = overall["robust_ci_low"], overall["robust_ci_high"]
+    shown = pd.DataFrame(
+        {
+            "Verdict of": table["method"].map(METHODS),
+            "Photos": table["photos"].map(count),
+            "Accuracy (95% interval)": with_spans(table, "accuracy", percent),
+        }
+    )
+    note = (
+        "Dawid-Skene weighs each person by the mistakes that they seem to make, without seeing "
+        "the true class. A tie counts in part. The crowd's intervals are over photos."
+    )
+    yield Table("crowd_accuracy", "One person and the crowd", table, shown, note)
+    yield from _difficulty(results, photos)
+
+
+def _difficulty(results: Results, photos: pd.DataFrame) -> Iterator[Block]:
+    wrong, steps = photos["difficulty"], min(int(photos["judgements"].max()), 20)
+    yield Figure(
+        "photo_difficulty",
+        "Difficulty of each photo",
+        f"Of {some(len(photos), 'photo')}, everyone got {count((wrong == 0).sum())} right and "
+        f"everyone got {count((wrong == 1).sum())} wrong.",
+        charts.histogram(wrong, steps, "Share of people who were wrong", "Photos"),
+    )
+    names = photos["true_class"].astype(str).map(results.class_name)
+    shown = {
+        "Photo": photos["image"].astype(str),
+        "Class": names,
+        "Judgements": photos["judgements"].map(count),
+        "Wrong (95% interval)": with_spans(photos, "difficulty", percent),
+    }
+    yield Table("photo_difficulty", "The hardest photos", photos, pd.DataFrame(shown), rows=10)
+    captions = names + "\n" + wrong.map(percent) + " of " + shown["Judgements"] + " wrong"
+    if found := shared.pictures(results, captions.set_axis(shown["Photo"])):
+        sentence = f"On the hardest photo, {percent(wrong.max())} of the answers were wrong."
+        yield Gallery("gallery_hardest", "The photos that people found hardest", sentence, found)

@@ -1,0 +1,81 @@
+"""The factors that people ticked."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.report import charts
+from analysis.report.blocks import Block, Figure, Gallery, Notice, Table
+from analysis.report.results import Results
+from analysis.report.sections import shared
+from analysis.report.wording import count, listed, percent, share, some, with_spans
+from analysis.stats import factors
+
+TOP = 10
+# Fewer ticks than this say too little about a factor to pick it for a gallery.
+ENOUGH_TICKS = 10
+
+
+def combinations(results: Results) -> Iterator[Block]:
+    table = results.factor_combinations
+    if absent := [key for key in results.spec.factor_keys if key not in results.export.factors]:
+        yield Notice(f"Factors that the export lacks: {listed(map(results.factor_name, absent))}.")
+    names = [
+        ", ".join(map(results.factor_name, keys.split("+"))) if keys != factors.NONE else "None"
+        for keys in table["combination"]
+    ]
+    shown = {
+        "Factors": names,
+        "Answers": table["count"].map(count),
+        "Share": table["share"].map(percent),
+        "Accuracy": table["accuracy"].map(percent),
+    }
+    caption = "The commonest combinations of factors"
+    note = "Each answer counts for the exact set that was ticked."
+    yield Table("factor_combinations", caption, table, pd.DataFrame(shown), note, TOP)
+    top = table.head(TOP)
+    right = top["count"] * top["accuracy"]
+    series = {"Right": right.round(), "Wrong": (top["count"] - right).round()}
+    yield Figure(
+        "factor_combinations",
+        f"{caption}, and how often the answer was right",
+        f"The commonest was “{names[0]}”, with {percent(table['share'][0])} of the answers, of "
+        f"which {percent(table['accuracy'][0])} were right.",
+        charts.bars(names[:TOP], series, "Answers", stacked=True),
+    )
+
+
+def use(results: Results) -> Iterator[Block]:
+    if not results.export.factors:
+        return
+    table = factors.factor_use(results.answers, results.export.factors)
+    names = table["factor"].map(results.factor_name)
+    shown = {
+        "Factor": names,
+        "Ticked": table["count"].map(count),
+        "Share": table["share"].map(percent),
+        "Alone": table["alone"].map(count),
+        "Accuracy when ticked (95% interval)": with_spans(table, "accuracy", share),
+        "When not": table["accuracy_without"].map(percent),
+    }
+    note = shared.unit_note(results)
+    yield Table("factors", "Each factor's use and accuracy", table, pd.DataFrame(shown), note)
+    if (unused := table["count"] == 0).any():
+        yield Notice(f"Never ticked, and so without an accuracy: {listed(names[unused])}.")
+    if len(common := table[table["count"] >= ENOUGH_TICKS]):
+        yield from _examples(results, common.loc[common["accuracy"].idxmax()])
+
+
+def _examples(results: Results, factor: pd.Series) -> Iterator[Block]:
+    answers, name = results.answers, results.factor_name(factor["factor"])
+    right = answers[(answers[f"factor_{factor['factor']}"] == 1) & (answers["correct"] == 1)]
+    photos = shared.dealt_evenly(
+        results, right[["image", "true_class"]].astype(str).drop_duplicates("image")
+    )
+    captions = photos.set_index("image")["true_class"].map(results.class_name)
+    if found := shared.pictures(results, captions, shared.GALLERY // 2):
+        sentence = (
+            f"“{name}” went with the highest accuracy: {percent(factor['accuracy'])} of "
+            f"{some(factor['count'], 'answer')}."
+        )
+        yield Gallery("gallery_factor", f"Photos judged rightly by “{name}”", sentence, found)

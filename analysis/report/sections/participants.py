@@ -1,0 +1,127 @@
+"""From started to counted, and who the counted are."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analysis.report import charts
+from analysis.report.blocks import Block, Figure, Notice, Table
+from analysis.report.design import FROM_ROWS
+from analysis.report.export import STATUSES
+from analysis.report.results import Results, Unavailable, stacked
+from analysis.report.wording import listed, percent, some, spoken
+from analysis.stats.means import ALL, with_margin
+from labelling.studyfile.spec import QuestionSpec
+
+DECLINED = "No answer"
+# A questionnaire opens with who someone is, so its first questions are the ones drawn.
+DRAWN_QUESTIONS = 2
+
+
+def flow(results: Results) -> Iterator[Block]:
+    export = results.export
+    quotas = {arm.key: arm.quota for arm in results.spec.arms}
+    quotas[ALL] = sum(quotas.values())
+    rows = [
+        {"arm": arm, "started": len(own)}
+        | {status: int((own["status"] == status).sum()) for status in [*STATUSES[1:], "complete"]}
+        | ({} if export.design_source == FROM_ROWS else {"quota": quotas[arm]})
+        for arm, own in with_margin(export.participants, "arm", export.arms)
+    ]
+    table = pd.DataFrame([*rows[1:], rows[0]]).drop_duplicates("arm")
+    shown = table.assign(arm=table["arm"].map(results.arm_name)).rename(columns=spoken)
+    note = (
+        "Only complete participants count. Excluded includes the screened out; surplus finished "
+        "after their place or a photo had gone to someone else."
+    )
+    yield Table("participant_flow", "From started to counted, by arm", table, shown, note)
+
+
+def quality(results: Results) -> Iterator[Block]:
+    """Flags, and the reasons for which people were excluded."""
+    everyone = results.export.participants
+    flags = {
+        name.removeprefix("flag_"): everyone[everyone[name] != ""]
+        for name in everyone
+        if name.startswith("flag_")
+    }
+    rows = [
+        (flag, arm, len(own), *((own["status"] == s).sum() for s in ("complete", "excluded")))
+        for flag, flagged in flags.items()
+        for arm, own in with_margin(flagged, "arm", results.export.arms)
+    ]
+    table = pd.DataFrame(rows, columns=["flag", "arm", "flagged", "counted", "excluded"])
+    if table["flagged"].any():
+        raised = table[table["flagged"] > 0]
+        shown = raised.assign(
+            flag=raised["flag"].map(spoken), arm=raised["arm"].map(results.arm_name)
+        )
+        note = "A flag excludes nobody by itself: a researcher does, or a rule in the study file."
+        caption = "Participants with a quality flag"
+        yield Table("flags", caption, table, shown.rename(columns=spoken), note, grouped=True)
+    elif flags and len(everyone):
+        yield "Nobody has a quality flag."
+    excluded = everyone[everyone["status"] == "excluded"]
+    if "exclusion_reason" in excluded and (excluded["exclusion_reason"] != "").any():
+        reasons = excluded["exclusion_reason"].replace("", "None given").value_counts()
+        table = reasons.rename_axis("reason").reset_index(name="participants")
+        yield Table("exclusions", "Why participants were excluded", table, rows=12)
+
+
+def background(results: Results) -> Iterator[Block]:
+    people, arms = results.export.people, results.arms
+    questions = [question for question in results.spec.questions if question.type != "text"]
+    if missing := [question.key for question in questions if question.key not in people]:
+        yield Notice(f"Questions that the export lacks: {listed(missing, 20)}.")
+    questions = [question for question in questions if question.key in people]
+    if not questions:
+        raise Unavailable("There are no questionnaire answers to describe the participants by.")
+    counts = {question.key: _counts(question, people, arms) for question in questions}
+    drawable = [q.key for q in questions if len(counts[q.key]) <= len(charts.PALETTE)]
+    if drawn := {key: counts[key] for key in drawable[:DRAWN_QUESTIONS]}:
+        yield _figure(results, drawn)
+    wide = stacked({key: own.reset_index() for key, own in counts.items()}, "question")
+    table = wide.melt(["question", "answer"], var_name="arm", value_name="count")
+    shown = wide.assign(question=wide["question"].map(spoken))
+    shown.columns = ["Question", "Answer", *map(results.arm_name, arms)]
+    caption = "Answers to every question, by arm"
+    yield Table("questionnaire", caption, table, shown, rows=0, grouped=True)
+
+
+def _counts(question: QuestionSpec, people: pd.DataFrame, arms: list[str]) -> pd.DataFrame:
+    """A row per answer that was given, in the question's order, and a column per arm."""
+    given = people[question.key].astype(object)
+    given = given.str.split("|").explode() if question.type == "multiple" else given
+    names = {
+        value: choice.label.english or str(value)
+        for value, choice in zip(question.values, question.choices, strict=True)
+    }
+    for value in sorted(set(given.dropna()) - set(names)):
+        names[value] = f"{value:g}" if isinstance(value, float) else str(value)
+    answers = given.map(names).fillna(DECLINED).to_numpy()
+    table = pd.crosstab(answers, people["arm"].loc[given.index].to_numpy())
+    order = [name for name in dict.fromkeys([*names.values(), DECLINED]) if name in table.index]
+    return table.reindex(order, columns=arms, fill_value=0).rename_axis("answer", columns=None)
+
+
+def _figure(results: Results, counts: dict[str, pd.DataFrame]) -> Figure:
+    arms = [results.arm_name(arm) for arm in results.arms]
+    panels = [
+        charts.bars(
+            arms, dict(own.T.items()), f"Participants by {spoken(key).lower()}", stacked=True
+        )
+        for key, own in counts.items()
+    ]
+    totals = {key: own.sum(axis=1) for key, own in counts.items()}
+    commonest = [
+        f"on {spoken(key).lower()} was “{own.idxmax()}” "
+        f"({percent(own.max() / len(results.export.people))})"
+        for key, own in totals.items()
+    ]
+    return Figure(
+        "participants",
+        f"Participants by arm, {listed(spoken(key).lower() for key in counts)}",
+        f"Among {some(len(results.export.people), 'participant')}, the commonest answer "
+        f"{listed(commonest)}.",
+        charts.side_by_side(*panels),
+    )

@@ -1,0 +1,85 @@
+"""How well each feature set and each factor predicts the true class, and people's label."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from analysis.report import charts
+from analysis.report.blocks import Block, Figure, Notice, Table
+from analysis.report.results import Results, Unavailable
+from analysis.report.sections.classifiers import MODELS, set_name
+from analysis.report.wording import count, percent
+from analysis.stats import factors
+
+TARGETS = {"true_class": "True class", "label": "People's label"}
+FACTOR, ALL_FACTORS = "factor_", "all_factors"
+
+
+def table(results: Results) -> Iterator[Block]:
+    answers, export = results.answers, results.export
+    features = export.folder.features(len(export.photos)) if len(export.photos) else {}
+    if not features:
+        yield Notice("The photos' features come from `train`, by way of `export --full`.")
+    if not features and not export.factors:
+        return
+    # Importing scikit-learn takes a second, which a report without this table is spared.
+    from analysis.stats import prediction
+
+    usable = answers["label"].isin(results.classes)
+    if features:
+        usable &= answers["image"].isin(export.photos.index)
+    rows, folds = prediction.separate_folds(answers[usable], results.spec.analysis.seed)
+    if len(np.unique(folds)) < prediction.FOLDS:
+        raise Unavailable(f"Cross-validation needs at least {prediction.FOLDS} participants.")
+    ticked = factors.ticks(rows, export.factors).astype(np.float32)
+    places = export.photos.index.get_indexer(rows["image"].astype(str))
+    sets = prediction.feature_sets(features, places, results.spec.analysis.seed)
+    sets |= {FACTOR + key: ticked[:, [place]] for place, key in enumerate(export.factors)}
+    sets |= {ALL_FACTORS: ticked} if export.factors else {}
+    scores = prediction.cross_validate(rows, sets, folds, results.spec.analysis.seed)
+    yield _figure(results, scores)
+    grid = scores.pivot(index="features", columns=["model", "target"], values="accuracy")
+    shown = {"Predictor": [_name(results, key) for key in sets]} | {
+        f"{title}: {target_title.lower()}": list(grid[model, target][list(sets)].map(percent))
+        for model, title in MODELS.items()
+        for target, target_title in TARGETS.items()
+    }
+    baselines = scores.groupby("target")["baseline"].first().map(percent)
+    note = (
+        f"Accuracy on {count(len(rows))} answers, in {prediction.FOLDS} folds that share no person "
+        f"and no photo. Always naming the commonest gives {baselines['true_class']} for the class "
+        f"and {baselines['label']} for the label. Sets of more than {prediction.COMPONENTS} "
+        "features enter by that many principal components. Each model's setting is chosen on the "
+        "same folds, which flatters it slightly."
+    )
+    caption = "Predicting the true class and the label that people gave"
+    yield Table("predictors", caption, scores, pd.DataFrame(shown), note)
+
+
+def _name(results: Results, key: str) -> str:
+    if key.startswith(FACTOR):
+        return f"Factor: {results.factor_name(key.removeprefix(FACTOR))}"
+    return "All factors" if key == ALL_FACTORS else set_name(key)
+
+
+def _figure(results: Results, scores: pd.DataFrame) -> Figure:
+    drawn = scores[(scores["model"] == "log") & ~scores["features"].str.startswith("evf_")]
+    if not drawn["features"].str.contains(FACTOR.rstrip("_")).all():
+        drawn = drawn[~drawn["features"].str.startswith(FACTOR)]
+    own = {target: drawn[drawn["target"] == target] for target in TARGETS}
+    truth, label = (rows.loc[rows["accuracy"].idxmax()] for rows in own.values())
+    return Figure(
+        "predictors",
+        "Cross-validated accuracy of logistic regression on each set of predictors",
+        f"At best, the true class was predicted for {percent(truth['accuracy'])} of the answers "
+        f"({_name(results, truth['features'])}), and people's label for "
+        f"{percent(label['accuracy'])} ({_name(results, label['features'])}).",
+        charts.dots(
+            [_name(results, key) for key in own["label"]["features"]],
+            {TARGETS[target]: charts.Points(rows["accuracy"]) for target, rows in own.items()},
+            "Accuracy",
+            results.chance,
+            percent=True,
+        ),
+    )

@@ -1,0 +1,120 @@
+"""Figures and tables that several sections make in the same way."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.report import charts
+from analysis.report.blocks import Picture
+from analysis.report.results import Results
+from analysis.report.wording import count, percent, with_spans
+from analysis.stats.means import ALL
+
+GALLERY = 12
+HOLM_NOTE = "* marks p < 0.05 after Holm's correction over this table."
+
+
+def unit_note(results: Results) -> str:
+    photos = ", allowing for the photos that they share" if results.shares_photos else ""
+    return f"95% intervals over participants{photos}."
+
+
+def compared_arms(results: Results) -> list[str]:
+    """The series of a figure: the arms, unless there is one or there are too many to tell apart."""
+    return results.arms if 1 < len(results.arms) <= len(charts.PALETTE) else [ALL]
+
+
+def points(table: pd.DataFrame, column: str, ci: str = "ci") -> charts.Points:
+    return charts.Points(table[column], table[f"{ci}_low"], table[f"{ci}_high"])
+
+
+def mean_chart(results: Results, table: pd.DataFrame, column: str, **options: Any) -> charts.Chart:
+    """A table by arm and class, as `mean_table` makes it."""
+    series = {
+        results.arm_name(arm): points(table[table["arm"] == arm], column, "robust_ci")
+        for arm in compared_arms(results)
+    }
+    labels = [results.class_name(key) for key in table["true_class"].unique()]
+    return charts.dots(labels, series, **options)
+
+
+def mean_rows(
+    results: Results, table: pd.DataFrame, column: str, form: Callable[[Any], str]
+) -> pd.DataFrame:
+    rows = table if len(results.export.arms) > 1 else table[table["arm"] == ALL]
+    shown = {
+        "Photos": rows["true_class"].map(results.class_name),
+        "Arm": rows["arm"].map(results.arm_name),
+        "Participants": rows["participants"].map(count),
+        "Answers": rows["n"].map(count),
+        f"{column.capitalize()} (95% interval)": with_spans(rows, column, form, "robust_ci"),
+    }
+    return pd.DataFrame(shown).drop(columns=[] if rows is table else ["Arm"])
+
+
+def extremes(results: Results, table: pd.DataFrame, column: str, form: Callable[[Any], str]) -> str:
+    """Which cells of a table by arm and class are the highest and the lowest."""
+    cells = table[table["arm"].isin(compared_arms(results)) & (table["true_class"] != ALL)]
+    values = cells[column].dropna()
+    if np.isclose(values.min(), values.max()):
+        return f"{column.capitalize()} was {form(values.max())} throughout."
+
+    def cell(row: Any) -> str:
+        arm = "" if row["arm"] == ALL else f"in the arm {results.arm_name(row['arm'])} "
+        return f"{arm}on {results.class_name(row['true_class'])} photos, at {form(row[column])}"
+
+    highest, lowest = cell(cells.loc[values.idxmax()]), cell(cells.loc[values.idxmin()])
+    return f"{column.capitalize()} was highest {highest}, and lowest {lowest}."
+
+
+def confusion_chart(results: Results, panels: Mapping[str, pd.DataFrame]) -> charts.Chart:
+    """Tables as `confusion` makes them, side by side."""
+    used = [label for own in panels.values() for label in own["label"][own["count"] > 0]]
+    seen = [key for own in panels.values() for key in own["true_class"]]
+    rows = list(dict.fromkeys([*results.classes, *seen]))
+    columns = list(dict.fromkeys([*rows, *used]))
+
+    def matrix(own: pd.DataFrame) -> pd.DataFrame:
+        counts = own.pivot_table("count", "true_class", "label", "sum")
+        counts = counts.reindex(rows, columns=columns).fillna(0)
+        return counts.div(own.groupby("true_class")["count"].sum().reindex(rows), axis=0)
+
+    return charts.heat_maps(
+        {title: matrix(own) for title, own in panels.items()},
+        [results.class_name(key) for key in rows],
+        [results.class_name(key) for key in columns],
+        "True class",
+        "Label given",
+    )
+
+
+def commonest_mistake(results: Results, own: pd.DataFrame, who: str) -> str:
+    mistakes = own[(own["true_class"] != own["label"]) & (own["count"] > 0)]
+    if mistakes.empty:
+        return f"{who} made no mistake"
+    worst = mistakes.loc[mistakes["share"].idxmax()]
+    truth, label = (results.class_name(worst[name]) for name in ("true_class", "label"))
+    return f"{who} most often took {truth} for {label} ({percent(worst['share'])} of those photos)"
+
+
+def pictures(results: Results, captions: pd.Series, most: int = GALLERY) -> list[Picture]:
+    """The first photos, of those that index `captions`, whose files the export has."""
+    photos, found = results.export.photos, []
+    files = photos["file"].to_dict() if "file" in photos else {}
+    withdrawn = photos["withdrawn"].str.casefold() if "withdrawn" in photos else pd.Series()
+    for image, caption in captions.items():
+        hidden = withdrawn.get(image) in ("1", "true")
+        if not hidden and (path := results.export.folder.photo(files.get(image, ""))):
+            found.append(Picture(path, caption))
+        if len(found) == most:
+            break
+    return found
+
+
+def dealt_evenly(results: Results, photos: pd.DataFrame) -> pd.DataFrame:
+    """The rows in a seeded random order in which the true classes take turns."""
+    shuffled = photos.sample(frac=1, random_state=results.spec.analysis.seed)
+    turn = shuffled.groupby("true_class", observed=True).cumcount()
+    return shuffled.iloc[np.argsort(turn.to_numpy(), kind="stable")]

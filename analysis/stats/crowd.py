@@ -1,0 +1,91 @@
+"""What several judgements of one photo add: agreement, the crowd's verdict, and difficulty."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from analysis.stats.inference import codes, mean_of_people, wilson
+
+
+def votes(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
+    """A row per photo with the number of people who chose each class."""
+    counts = answers.groupby(["image", "label"], observed=True).size().unstack(fill_value=0)
+    return counts.reindex(columns=list(classes), fill_value=0)
+
+
+def krippendorff_alpha(counts: np.ndarray) -> float:
+    """Nominal alpha from the votes per photo and class; NaN when undefined."""
+    counts = counts[counts.sum(axis=1) > 1]
+    sizes, totals = counts.sum(axis=1), counts.sum(axis=0)
+    observed = ((sizes**2 - (counts**2).sum(axis=1)) / (sizes - 1)).sum()
+    expected = totals.sum() ** 2 - (totals**2).sum()
+    return float(1 - (totals.sum() - 1) * observed / expected) if expected else math.nan
+
+
+def consistency_between_people(answers: pd.DataFrame) -> float:
+    """Error consistency over all pairs of people who judged the same photo."""
+    photos = answers.groupby("image", observed=True)["correct"]
+    right, judged = photos.sum().to_numpy(float), photos.size().to_numpy(float)
+    pairs = (judged * (judged - 1)).sum()
+    accuracy = (right * (judged - 1)).sum() / pairs if pairs else math.nan
+    expected = 2 * accuracy * (1 - accuracy)
+    differ = 2 * (right * (judged - right)).sum()
+    return float(1 - differ / pairs / expected) if expected > 0 else math.nan
+
+
+def dawid_skene(answers: pd.DataFrame, classes: Sequence[str], steps: int = 100) -> pd.DataFrame:
+    """Each photo's probability of each class, from the labels alone. Dawid and Skene (1979).
+
+    A few answers cannot fix a person's whole confusion matrix, so each of its rows starts with
+    one answer spread as everyone's are.
+    """
+    given = answers[answers["label"].isin(classes)]
+    photo, images = pd.factorize(given["image"])
+    label, size = pd.Index(classes).get_indexer(given["label"].astype(str)), len(classes)
+    person = codes(given["participant"])
+    shape = len(images), (person.max() + 1) * size
+    cast = sparse.csr_array((np.ones(len(given)), (photo, person * size + label)), shape=shape)
+    belief = cast @ np.tile(np.eye(size), (person.max() + 1, 1))
+    belief /= belief.sum(axis=1, keepdims=True)
+    for _ in range(steps):
+        seen = (cast.T @ belief).reshape(-1, size, size)  # person, label, true class
+        pooled = seen.sum(axis=0) + 1 / size
+        seen = seen + pooled / pooled.sum(axis=0)
+        evidence = cast @ np.log(seen / seen.sum(axis=1, keepdims=True)).reshape(-1, size)
+        before, belief = belief, special.softmax(evidence + np.log(belief.sum(axis=0) + 1), axis=1)
+        if np.abs(belief - before).max() < 1e-4:
+            break
+    return pd.DataFrame(belief, index=images, columns=list(classes))
+
+
+def photo_difficulty(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
+    """A row per photo, hardest first. `difficulty` is the share of wrong answers.
+
+    `majority_correct` and `dawid_skene_correct` share a tie evenly between the tied classes.
+    """
+    photos = answers.groupby("image", observed=True)
+    table = photos.agg(true_class=("true_class", "first"), judgements=("correct", "size"))
+    table["difficulty"] = 1 - photos["correct"].mean()
+    low, high = wilson(table["difficulty"], table["judgements"])
+    table = table.assign(ci_low=low, ci_high=high)
+    truth = pd.Index(classes).get_indexer(table["true_class"].astype(str))
+    for method, verdict in (("majority", votes), ("dawid_skene", dawid_skene)):
+        scores = verdict(answers, classes).reindex(table.index, fill_value=0).to_numpy(float)
+        best = np.isclose(scores, scores.max(axis=1, keepdims=True))
+        table[method] = ["|".join(np.array(classes)[tied]) for tied in best]
+        table[f"{method}_correct"] = best[np.arange(len(table)), truth] / best.sum(axis=1)
+    return table.sort_values("difficulty", ascending=False, kind="stable").reset_index()
+
+
+def crowd_accuracy(answers: pd.DataFrame, photos: pd.DataFrame) -> pd.DataFrame:
+    """One person beside the crowd. The crowd's interval is over photos, for these people."""
+    alone = mean_of_people(answers, answers["correct"]).value
+    rows = [("one_person", len(photos), alone, math.nan, math.nan)]
+    for method in ("majority", "dawid_skene"):
+        accuracy = photos[f"{method}_correct"].mean()
+        low, high = wilson(accuracy, len(photos))
+        rows.append((method, len(photos), accuracy, float(low), float(high)))
+    return pd.DataFrame(rows, columns=["method", "photos", "accuracy", "ci_low", "ci_high"])

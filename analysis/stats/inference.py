@@ -1,0 +1,135 @@
+"""Intervals and tests that treat the person as the unit, and the photo too where it is shared."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import special
+
+ALPHA = 0.05
+Z = float(special.ndtri(1 - ALPHA / 2))
+# Below this, a variance is rounding error: everyone gave the same value.
+NO_VARIANCE = 1e-20
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with a t distribution around it. What cannot be known is NaN."""
+
+    value: float = math.nan
+    se: float = math.nan
+    df: float = math.nan
+
+    @property
+    def margin(self) -> float:
+        return float(special.stdtrit(self.df, 1 - ALPHA / 2)) * self.se
+
+    @property
+    def low(self) -> float:
+        return self.value - self.margin
+
+    @property
+    def high(self) -> float:
+        return self.value + self.margin
+
+    def p(self, null: float = 0.0) -> float:
+        return float(2 * special.stdtr(self.df, -abs(self.value - null) / self.se))
+
+    def columns(self, name: str, null: float = 0.0) -> dict[str, float]:
+        return {name: self.value, "ci_low": self.low, "ci_high": self.high, "p": self.p(null)}
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """A value from one group of people, and how far each of their answers moved it."""
+
+    value: float
+    answers: pd.DataFrame
+    influence: np.ndarray
+
+    def __mul__(self, factor: float) -> "Statistic":
+        return Statistic(self.value * factor, self.answers, self.influence * factor)
+
+
+def codes(column: pd.Series) -> np.ndarray:
+    return pd.factorize(column)[0]
+
+
+def mean_of_people(answers: pd.DataFrame, values: ArrayLike) -> Statistic:
+    """The mean of the participants' means."""
+    if answers.empty:
+        return Statistic(math.nan, answers, np.empty(0))
+    person, numbers = codes(answers["participant"]), np.asarray(values, float)
+    sizes = np.bincount(person)
+    weights = 1 / (sizes[person] * len(sizes))
+    mean = float(np.mean(np.bincount(person, numbers) / sizes))
+    return Statistic(mean, answers, weights * (numbers - mean))
+
+
+def pooled_mean(answers: pd.DataFrame, column: str) -> Statistic:
+    """The mean over answers, for subsets of which people give unequal numbers."""
+    values = answers[column].to_numpy(float)
+    mean = float(values.mean()) if len(values) else np.nan
+    return Statistic(mean, answers, (values - mean) / len(values))
+
+
+def infer(*parts: Statistic, photos: bool = True) -> Estimate:
+    """The sum of statistics from separate groups of people, with its error.
+
+    One mean gives Student's t over participants, and a difference gives Welch's. Where several
+    people judged a photo, the variance that they share is added (Cameron, Gelbach and Miller 2011).
+    """
+    value = sum(part.value for part in parts)
+    pieces = []
+    for part in parts:
+        sums = np.bincount(codes(part.answers["participant"]), part.influence)
+        if len(sums) < 2:
+            return Estimate(value)
+        pieces.append((float(sums @ sums) * len(sums) / (len(sums) - 1), len(sums) - 1))
+    if photos:
+        photo = codes(pd.concat([part.answers["image"] for part in parts]))
+        influence = np.concatenate([part.influence for part in parts])
+        pieces.append((float(photo_covariance(influence[:, None], photo)[0, 0]), photo.max()))
+    return combine(value, pieces)
+
+
+def combine(value: float, pieces: list[tuple[float, float]]) -> Estimate:
+    """Add (variance, degrees of freedom) pieces by Satterthwaite's rule."""
+    variance = sum(piece for piece, _ in pieces)
+    if not variance > NO_VARIANCE:
+        return Estimate(value)
+    df = variance**2 / sum(piece**2 / df for piece, df in pieces if piece > 0)
+    return Estimate(value, math.sqrt(variance), df)
+
+
+def photo_covariance(influence: np.ndarray, photo: np.ndarray) -> np.ndarray:
+    """What different people's answers to one photo add to a covariance; never negative."""
+    count, width = photo.max() + 1, influence.shape[1]
+    if count in (1, len(photo)):
+        return np.zeros((width, width))
+    sums = np.zeros((count, width))
+    np.add.at(sums, photo, influence)
+    values, vectors = np.linalg.eigh(sums.T @ sums * count / (count - 1) - influence.T @ influence)
+    return (vectors * values.clip(min=0)) @ vectors.T
+
+
+def holm(p: ArrayLike) -> np.ndarray:
+    """Holm's (1979) adjusted p-values. A missing one stays missing and is not counted."""
+    raw = np.asarray(p, float)
+    order = np.argsort(raw)[: np.isfinite(raw).sum()]
+    adjusted = np.full(len(raw), np.nan)
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1)).clip(max=1)
+    return adjusted
+
+
+def with_holm(table: pd.DataFrame, column: str = "p") -> pd.DataFrame:
+    return table.assign(**{f"{column}_holm": holm(table[column])})
+
+
+def wilson(share: ArrayLike, n: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Wilson's interval for a share of independent trials, such as a machine's photos."""
+    p, pull = np.asarray(share, float), Z**2 / np.asarray(n, float)
+    margin = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
+    return (p + pull / 2 - margin) / (1 + pull), (p + pull / 2 + margin) / (1 + pull)

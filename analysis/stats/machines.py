@@ -1,0 +1,72 @@
+"""People beside classifiers, on the same photos."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.stats.agreement import error_consistency
+from analysis.stats.inference import infer, mean_of_people, with_holm
+
+COLUMNS = [
+    *("classifier", "n", "human_accuracy", "machine_accuracy", "only_human", "only_machine"),
+    *("difference", "ci_low", "ci_high", "p", "mcnemar_p", "error_consistency"),
+    *("error_consistency_ci_low", "error_consistency_ci_high"),
+    *("robust_ci_low", "robust_ci_high", "robust_p"),
+]
+
+
+def machine_labels(
+    answers: pd.DataFrame, predictions: pd.DataFrame
+) -> Iterator[tuple[str, pd.Series]]:
+    """Each classifier's label for the photo of each answer; missing where it gave none."""
+    images = answers["image"].astype("category").cat
+    for classifier, own in predictions.groupby("classifier", sort=False, observed=True):
+        by_photo = own.set_index("image")["label"].reindex(images.categories)
+        yield str(classifier), by_photo.iloc[images.codes.to_numpy()].set_axis(answers.index)
+
+
+def is_right(answers: pd.DataFrame, labels: pd.Series) -> pd.Series:
+    """1 where `labels` names the true class, 0 where not, and missing where it is."""
+    return labels.eq(answers["true_class"].astype(str)).astype(float).where(labels.notna())
+
+
+def mcnemar_p(only_first: int, only_second: int) -> float:
+    """The exact binomial test on discordant answers. Naive: it takes answers as independent."""
+    total = only_first + only_second
+    if not total:
+        return math.nan
+    return min(1.0, 2 * float(special.bdtr(min(only_first, only_second), total, 0.5)))
+
+
+def human_vs_machine(answers: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """A row per classifier, on the answers whose photo it labelled.
+
+    `difference` is machine minus human, with a t interval and test over participants.
+    """
+    answers = answers[["participant", "image", "true_class", "correct"]]
+    rows = []
+    for classifier, labels in machine_labels(answers, predictions):
+        right = is_right(answers, labels).dropna()
+        if len(right):
+            rows.append((classifier, *_compare(answers.loc[right.index], right.to_numpy())))
+    return with_holm(pd.DataFrame(rows, columns=COLUMNS), "robust_p")
+
+
+def _compare(answers: pd.DataFrame, machine: np.ndarray) -> tuple[float, ...]:
+    human = answers["correct"].to_numpy(float)
+    only_human, only_machine = int((human > machine).sum()), int((machine > human).sum())
+    difference = mean_of_people(answers, machine - human)
+    plain, robust = infer(difference, photos=False), infer(difference)
+    consistency = infer(error_consistency(answers, machine))
+    return (
+        len(answers),
+        mean_of_people(answers, human).value,
+        mean_of_people(answers, machine).value,
+        *(only_human, only_machine, plain.value, plain.low, plain.high, plain.p()),
+        mcnemar_p(only_human, only_machine),
+        *(consistency.value, consistency.low, consistency.high),
+        *(robust.low, robust.high, robust.p()),
+    )

@@ -1,0 +1,76 @@
+"""How well features of a photo, or the factors ticked, predict its class and people's label."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.extmath import randomized_svd
+
+from analysis.stats.inference import codes
+from analysis.vision.catalogue import EVF_NAMES, PAPER_SETS
+from analysis.vision.fitting import FOLDS, PATHS, fit
+
+COMPONENTS = 32
+
+
+def separate_folds(answers: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """The answers to use and their folds, such that no person and no photo is in two folds.
+
+    A photo goes to the fold of one of the people who judged it, and its answers from other
+    folds are set aside. Otherwise a model could score by recognising the photo.
+    """
+    random = np.random.default_rng(seed)
+    person, photo = codes(answers["participant"]), codes(answers["image"])
+    folds = (random.permutation(person.max(initial=-1) + 1) % FOLDS)[person]
+    order = random.permutation(len(answers))
+    chosen = order[np.unique(photo[order], return_index=True)[1]]
+    kept = folds == folds[chosen][photo]
+    return answers[kept], folds[kept]
+
+
+def feature_sets(
+    features: Mapping[str, np.ndarray], rows: np.ndarray, seed: int
+) -> dict[str, np.ndarray]:
+    """Each single explicit feature, each set, and the original study's sets together."""
+    order = sorted(features, key=lambda name: [*PAPER_SETS, name].index(name))
+    scaled = {name: _standardised(features[name][rows]) for name in order}
+    sets = {}
+    if "evf" in scaled and scaled["evf"].shape[1] == len(EVF_NAMES):
+        sets = {f"evf_{name}": scaled["evf"][:, [place]] for place, name in enumerate(EVF_NAMES)}
+    sets |= {name: _narrowed(matrix, seed) for name, matrix in scaled.items()}
+    if set(PAPER_SETS) <= set(scaled):
+        sets["all"] = _narrowed(np.hstack([scaled[name] for name in PAPER_SETS]), seed)
+    return sets
+
+
+def _standardised(matrix: np.ndarray) -> np.ndarray:
+    values = np.nan_to_num(np.asarray(matrix, np.float32), copy=False)
+    values -= values.mean(axis=0)
+    spread = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
+    values /= np.where(spread > 0, spread, 1)
+    return values
+
+
+def _narrowed(matrix: np.ndarray, seed: int) -> np.ndarray:
+    """The leading principal components. They see no label, so no fold's answers leak."""
+    if matrix.shape[1] <= COMPONENTS:
+        return matrix
+    left, sizes, _ = randomized_svd(matrix, COMPONENTS, n_iter=2, random_state=seed)
+    return np.asarray(left * sizes)
+
+
+def cross_validate(
+    answers: pd.DataFrame, sets: Mapping[str, np.ndarray], folds: np.ndarray, seed: int
+) -> pd.DataFrame:
+    """Out-of-fold accuracy of each model on each set, for `true_class` and for `label`."""
+    rows = []
+    for target in ("true_class", "label"):
+        wanted = codes(answers[target])
+        baseline = np.bincount(wanted).max() / len(wanted)
+        for name, matrix in sets.items():
+            for model in PATHS:
+                guesses = fit(model, matrix, wanted, folds, seed=seed).cv_labels
+                rows.append(
+                    (name, model, target, len(wanted), np.mean(guesses == wanted), baseline)
+                )
+    return pd.DataFrame(rows, columns=["features", "model", "target", "n", "accuracy", "baseline"])
