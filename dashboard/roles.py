@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
+from analysis.models import Job
 from dashboard.models import Keeper, Membership, Role
 from labelling.errors import Refusal
 from labelling.models import Collection, Study
@@ -87,6 +88,36 @@ def claim_collection(user: Any, slug: str) -> None:
         allowed = keeper.user_id == user.pk or user.is_superuser
     if not allowed:
         raise Refusal(f"Someone else has a collection named '{slug}'. Choose another name.")
+
+
+def jobs_for(user: Any) -> QuerySet[Job]:
+    """A job goes with its study or collection: who leaves a study loses their own exports too."""
+    if user.is_superuser:
+        return Job.objects.all()
+    naming = Job.objects.filter(Q(options__recruiter_ids=True) | Q(kind="batch")).values("pk")
+    return Job.objects.filter(
+        Q(study__in=studies_for(user, Right.MANAGE))
+        | Q(study__in=studies_for(user)) & ~Q(pk__in=naming)
+        | Q(study=None, collection_slug__in=collections_for(user).values("slug"))
+        | Q(study=None, collection_slug__in=Keeper.objects.filter(user=user.pk).values("slug"))
+    )
+
+
+def right_to_start(kind: str, recruiter_ids: bool = False) -> Right:
+    reads_only = kind in (Job.Kind.EXPORT, Job.Kind.REPORT, Job.Kind.SEARCH) and not recruiter_ids
+    return Right.READ if reads_only else Right.MANAGE
+
+
+def may_run(user: Any, job: Job) -> bool:
+    """Whether the user may retry or discard the job."""
+    right = right_to_start(job.kind, job.names_people)
+    if job.study:
+        return may(user, job.study, right)
+    return (
+        user.is_superuser
+        or collections_for(user, right).filter(slug=job.collection_slug).exists()
+        or Keeper.objects.filter(user=user.pk, slug=job.collection_slug).exists()
+    )
 
 
 @transaction.atomic
