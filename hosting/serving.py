@@ -4,18 +4,22 @@ import copy
 import os
 import signal
 import socket
+import subprocess
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from django.conf import settings
+from django.core.files import locks
 from django.db import connections
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
 from granian.log import LogLevels
 
 from hosting.address import Address
-from hosting.children import load_site
+from hosting.web_worker import load_site
+from labelling.home import locked
 
 # Threads start on demand, and only wait: for a slow phone, or for their turn in a lane.
 WAITING_THREADS = 512
@@ -41,19 +45,15 @@ def serve(address: Address, ready: Callable[[], None] = lambda: None) -> None:
         log_level=LogLevels.error,
         log_dictconfig=copy.deepcopy(settings.LOGGING),
     )
-    server.on_startup(lambda: stop_when_the_terminal_closes(server.signal_handler_interrupt))
-    threading.Thread(target=when_listening, args=(address, ready), daemon=True).start()
-    with announced(address):
-        server.serve(target_loader=load_site, wrap_loader=False)
-
-
-def stop_when_the_terminal_closes(stop: Callable[..., None]) -> None:
-    """Granian takes a hang-up as the order to reload."""
     if hasattr(signal, "SIGHUP"):
-        signal.signal(signal.SIGHUP, signal.SIG_IGN if STARTED_WITH_NOHUP else stop)
-
-
-STARTED_WITH_NOHUP = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        # Granian would take a closed terminal as the order to reload. Under nohup we go on.
+        nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+        hang_up = signal.SIG_IGN if nohup else server.signal_handler_interrupt
+        server.on_startup(lambda: signal.signal(signal.SIGHUP, hang_up))
+    threading.Thread(target=when_listening, args=(address, ready), daemon=True).start()
+    # The lock keeps `restore` away from a study that is running.
+    with locked("serve.lock", locks.LOCK_SH), announced(address), job_worker():
+        server.serve(target_loader=load_site, wrap_loader=False)
 
 
 @contextmanager
@@ -71,6 +71,21 @@ def announced(address: Address) -> Iterator[None]:
         yield
     finally:
         settings.BLINDTASTE_SERVED_AT.unlink(missing_ok=True)
+
+
+@contextmanager
+def job_worker() -> Iterator[None]:
+    """With Redis, workers are started on their own, on any machine."""
+    if settings.REDIS_URL:
+        yield
+        return
+    # Leaving the block closes the pipe and waits for the keeper to have stopped the worker.
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "hosting.keeper"],
+        stdin=subprocess.PIPE,
+        start_new_session=True,
+    ):
+        yield
 
 
 def when_listening(address: Address, ready: Callable[[], None]) -> None:

@@ -1,34 +1,73 @@
 """The database, the file store and the broker."""
 
-import os
 from typing import Any
 
 import dj_database_url
 
+from labelling.errors import Refusal
 from studyapp.settings import environment
 
-_database: dict[str, Any] = {
-    "ENGINE": "django.db.backends.sqlite3",
-    "NAME": environment.HOME / "blindtaste.sqlite3",
-}
-if os.environ.get("DATABASE_URL"):
-    _database = dict(dj_database_url.config(conn_health_checks=True))
-if _database["ENGINE"].endswith("sqlite3"):
-    _database["OPTIONS"] = {
-        # SQLite ignores row locks; taking the write lock at BEGIN stands in for them.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+
+def _database() -> dict[str, Any]:
+    url = environment.text("DATABASE_URL")
+    try:
+        chosen = dict(dj_database_url.parse(url)) if url else {}
+    except ValueError:
+        chosen = {"ENGINE": "unknown"}
+    engine = chosen.get("ENGINE", "sqlite3")
+    if engine.endswith("postgresql") and chosen["NAME"]:
+        options = {"connect_timeout": 5} | chosen.get("OPTIONS", {})
+        return chosen | {"OPTIONS": options, "CONN_HEALTH_CHECKS": True}
+    if not engine.endswith("sqlite3"):
+        raise Refusal(
+            "DATABASE_URL names no PostgreSQL database. Write it as "
+            "postgres://USER:PASSWORD@HOST:5432/NAME, with signs in the password percent-encoded."
+        )
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": chosen.get("NAME") or environment.HOME / "blindtaste.sqlite3",
+        "OPTIONS": {
+            # SQLite ignores row locks; taking the write lock at BEGIN stands in for them.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;"
+                # Without it, macOS reports as written what is still in the drive's cache.
+                "PRAGMA fullfsync=ON"
+            ),
+        },
     }
-DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
+
+
+def _files() -> dict[str, Any]:
+    if not (bucket := environment.text("BLINDTASTE_S3_BUCKET")):
+        return {"BACKEND": "hosting.storage.folder.FolderStorage"}
+    for name in ("BLINDTASTE_S3_ACCESS_KEY", "BLINDTASTE_S3_SECRET_KEY", "BLINDTASTE_SECRET_KEY"):
+        if not environment.text(name):
+            raise Refusal(f"BLINDTASTE_S3_BUCKET needs {name}. Set it, the same on every machine.")
+    return {
+        "BACKEND": "hosting.storage.bucket.BucketStorage",
+        "OPTIONS": {
+            "bucket_name": bucket,
+            "endpoint_url": environment.text("BLINDTASTE_S3_ENDPOINT") or None,
+            "region_name": environment.text("BLINDTASTE_S3_REGION") or "us-east-1",
+            "addressing_style": environment.text("BLINDTASTE_S3_ADDRESSING") or "auto",
+            "access_key": environment.text("BLINDTASTE_S3_ACCESS_KEY"),
+            "secret_key": environment.text("BLINDTASTE_S3_SECRET_KEY"),
+            # `backup` and `restore` take all that is under it for ours.
+            "location": "blindtaste",
+        },
+    }
+
+
+DATABASES = {"default": _database() | {"CONN_MAX_AGE": None}}
 
 MEDIA_ROOT = environment.HOME / "files"
 STORAGES = {
-    "default": {
-        "BACKEND": "django.core.files.storage.FileSystemStorage",
-        "OPTIONS": {"allow_overwrite": True},
-    },
+    "default": _files(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = environment.text("REDIS_URL")
+# Two installations that share a Redis database must not take each other's jobs.
+REDIS_KEY_PREFIX = environment.text("BLINDTASTE_REDIS_PREFIX") or "blindtaste:"

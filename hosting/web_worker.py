@@ -1,4 +1,4 @@
-"""The processes that `serve` starts. Each imports this before Django is set up."""
+"""The start of each web worker, a fresh process that imports this before Django is set up."""
 
 import gc
 import multiprocessing

@@ -1,0 +1,68 @@
+"""What a backup holds. Whoever changes this raises VERSION, and goes on reading the older ones.
+
+backup.json             the Manifest
+tables/<table>.jsonl    a row a line, its values in the order of the manifest's columns
+files/<name>            photos, features and results
+secret.key
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import Final, TypeVar
+
+from pydantic import BaseModel
+
+FORMAT: Final = "blindtaste-backup"
+VERSION = 1
+MANIFEST = "backup.json"
+SECRET_KEY = "secret.key"
+FILES = "files/"
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Table(BaseModel):
+    columns: list[str]
+    rows: int
+
+
+class Manifest(BaseModel):
+    format: str = FORMAT
+    version: int = VERSION
+    release: str
+    created_at: str
+    # The last migration of each app: the shape that the tables had.
+    migrations: list[tuple[str, str]]
+    tables: dict[str, Table]
+    files: int
+
+    def contents(self) -> str:
+        counts = [
+            (self.tables[table].rows, one, many)
+            for table, one, many in (
+                ("labelling_photo", "photo", "photos"),
+                ("labelling_study", "study", "studies"),
+                ("labelling_participant", "participant", "participants"),
+                ("auth_user", "login", "logins"),
+            )
+        ]
+        return ", ".join(f"{count:,} {one if count == 1 else many}" for count, one, many in counts)
+
+
+def table_entry(table: str) -> str:
+    return f"tables/{table}.jsonl"
+
+
+def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while batch := list(islice(rest, size)):
+        yield batch
+
+
+def overlapped(act: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """A few at a time, as a remote store makes each file wait; and never far ahead."""
+    with ThreadPoolExecutor(8) as threads:
+        for batch in batches(items, 32):
+            yield from threads.map(act, batch)

@@ -1,0 +1,119 @@
+"""Writing a backup, while participants go on answering."""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from hosting.backup import layout
+from hosting.backup.layout import Manifest, Table
+from hosting.backup.rows import dump_rows, fields_by_column, models_by_table
+from hosting.storage import all_names
+from labelling.errors import Refusal
+from labelling.models import Photo
+from labelling.progress import Progress, silent
+from labelling.snapshot import snapshot
+
+
+@dataclass(frozen=True)
+class Saved:
+    manifest: Manifest
+    missing_photos: int
+
+
+def back_up(path: Path, progress: Progress = silent) -> Saved:
+    if path.is_dir():
+        raise Refusal(f"{path} is a folder. Name a file, such as {path / 'backup.zip'}.")
+    if path.resolve().is_relative_to(settings.MEDIA_ROOT):
+        raise Refusal(f"{path} would become part of the next backup. Choose another folder.")
+    if path.exists() and path.stat().st_size and not is_backup(path):
+        raise Refusal(f"{path} exists and is not a backup. Choose another name.")
+    loader = MigrationLoader(None)
+    with whole_file(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        with snapshot():
+            tables = save_tables(archive, loader, progress)
+            photos = set(Photo.objects.values_list("file", flat=True).iterator())
+        # After the tables: a file is stored before the row that names it.
+        files = save_files(archive, progress)
+        manifest = Manifest(
+            release=version("blindtaste"),
+            created_at=timezone.now().isoformat(timespec="seconds"),
+            migrations=loader.graph.leaf_nodes(),
+            tables=tables,
+            files=len(files),
+        )
+        archive.writestr(layout.SECRET_KEY, str(settings.SECRET_KEY))
+        archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1))
+    return Saved(manifest, len(photos - files))
+
+
+def is_backup(path: Path) -> bool:
+    with suppress(Exception), ZipFile(path) as archive:
+        return layout.MANIFEST in archive.namelist()
+    return False
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file, readable by its owner alone, that gets its name once it is all on disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as scratch:
+        draft = Path(scratch) / "part"
+        draft.touch(0o600)
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+def save_tables(archive: ZipFile, loader: MigrationLoader, progress: Progress) -> dict[str, Table]:
+    models = models_by_table(loader.project_state().apps)
+    tables = {
+        name: Table(columns=list(fields_by_column(model)), rows=model._base_manager.count())
+        for name, model in models.items()
+    }
+    done, total = 0, sum(table.rows for table in tables.values())
+    for name, model in models.items():
+        with archive.open(layout.table_entry(name), "w", force_zip64=True) as entry:
+            for lines in dump_rows(model):
+                entry.write("".join(lines).encode())
+                done += len(lines)
+                progress("Saving rows", done, total)
+    return tables
+
+
+def save_files(archive: ZipFile, progress: Progress) -> set[str]:
+    names = list(all_names(default_storage))
+    saved = set()
+    now = time.localtime()[:6]
+    opened = layout.overlapped(open_if_there, names)
+    for done, (name, file) in enumerate(zip(names, opened, strict=True), 1):
+        if file is not None:
+            # Not compressed again: nearly all of it is JPEG.
+            info = ZipInfo(layout.FILES + name, now)
+            with file, archive.open(info, "w", force_zip64=True) as entry:
+                shutil.copyfileobj(file, entry)
+            saved.add(name)
+        progress("Saving files", done, len(names))
+    return saved
+
+
+def open_if_there(name: str) -> File | None:
+    """Old results are cleared away at any time."""
+    with suppress(FileNotFoundError):
+        return default_storage.open(name)
+    return None

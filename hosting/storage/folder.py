@@ -1,0 +1,31 @@
+"""Files in the home folder."""
+
+import secrets
+from pathlib import Path
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage
+
+DRAFT = ".unfinished-"
+
+
+class FolderStorage(FileSystemStorage):
+    """Writes under another name first, so that a crash or a full disk leaves no half file."""
+
+    def __init__(self) -> None:
+        super().__init__(allow_overwrite=True)
+
+    def _save(self, name: str, content: File) -> str:
+        target = Path(self.path(name))
+        draft = target.with_name(DRAFT + secrets.token_hex(8))
+        try:
+            super()._save(str(Path(name).with_name(draft.name)), content)  # type: ignore[misc]
+            draft.replace(target)
+        except BaseException:
+            draft.unlink(missing_ok=True)
+            raise
+        return name.replace("\\", "/")
+
+    def listdir(self, path: str) -> tuple[list[str], list[str]]:  # type: ignore[override]
+        folders, files = super().listdir(path)
+        return folders, [name for name in files if not name.startswith(DRAFT)]
