@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
-from typing import IO
+from typing import IO, cast
 
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
@@ -75,7 +75,8 @@ def framed(picture: Image.Image, frame: str, size: int) -> Image.Image:
         target = (size, size)
     else:
         box = (0, 0, width, height)
-        target = tuple(max(1, round(s * size / max(width, height))) for s in (width, height))  # type: ignore[assignment]
+        shrink = size / max(width, height)
+        target = (max(1, round(width * shrink)), max(1, round(height * shrink)))
     # Colours and orientation come after shrinking, when there are few pixels left.
     small = _eight_bit(picture).resize(target, Image.Resampling.LANCZOS, box, 2 * HEADROOM)
     result = _in_srgb(small, picture.info.get("icc_profile"))
@@ -111,7 +112,9 @@ def _eight_bit(picture: Image.Image) -> Image.Image:
     """In a mode that can be resampled. Pillow's own conversion clips 16-bit grey to white."""
     if picture.mode.startswith("I") or picture.mode == "F":
         deep = picture.convert("F")
-        full = 65535 if picture.mode != "F" else max(1.0, deep.getextrema()[1])  # type: ignore[type-var]
+        peak = cast(float, deep.getextrema()[1])
+        # Instruments fill only the low 12 bits, or write floats; unstretched, that is black.
+        full = 65535 if 4096 <= peak <= 65535 else max(1.0, peak)
         return deep.point(lambda level: level * (255 / full) + 0.5).convert("L")
     grey = picture.mode in ("1", "L", "LA")
     mode = "L" if grey else "CMYK" if picture.mode == "CMYK" else "RGB"

@@ -42,8 +42,10 @@ def read_table(
 
     def names(cells: list[str]) -> list[str]:
         plain = [column_name(cell) for cell in cells]
-        known = {old: new for old, new in (aliases or {}).items() if new not in plain}
-        return [known.get(name, name) for name in plain]
+        for old, new in (aliases or {}).items():
+            if old in plain and new not in plain:
+                plain[plain.index(old)] = new
+        return plain
 
     try:
         header, rows = _find_header(path, _readings(path, sheet), required, names)

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,31 @@ def shared():
 def own_files(settings, tmp_path):
     """Each test stores its files apart, as primary keys repeat between tests."""
     settings.MEDIA_ROOT = tmp_path / "stored-files"
+
+
+@pytest.fixture
+def study(db):
+    """The food-origin study, open, with two places an arm and just enough photos."""
+    from tests.builders import make_study
+
+    return make_study()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of the system's browser, or None for the one that Playwright has installed."""
+    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    from playwright.sync_api import sync_playwright
+
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright keeps an event loop in this thread, which Django takes for async code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        if not chromium and not Path(playwright.chromium.executable_path).exists():
+            pytest.skip("needs Chromium: install it, or run `playwright install chromium`")
+        # Nothing but loopback resolves, so no test can reach a real recruiter.
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.*"
+        yield playwright.chromium.launch(executable_path=chromium, args=[offline])

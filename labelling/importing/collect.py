@@ -17,6 +17,7 @@ from labelling.importing.sources import Skipped, Source, find_sources
 from labelling.lookup import check_slug
 from labelling.models import Collection, Photo
 from labelling.progress import Progress, silent
+from labelling.slots import restock
 from labelling.studyfile.spec import plain_name
 from labelling.tokens import new_token
 
@@ -108,6 +109,7 @@ def import_images(
             raise Refusal(f"Nothing in {path} can be imported: {reasons}.")
         done = register(collection, old, new, test_share, notes)
         stored -= {photo.file for photo in done.photos}
+    restock(collection)
     copies = [(photo.name, photo.copy_of.name) for photo in done.photos if photo.copy_of]
     return Imported(collection, len(done.photos), known, copies, done.moved, skipped + done.skipped)
 

@@ -9,7 +9,7 @@ from labelling.tokens import new_code, new_token
 
 
 class Run(models.Model):
-    """A study's real, test or simulated participants. Its row is the lock on slots and quotas."""
+    """A study's real, test or simulated participants, with slots and quotas of their own."""
 
     class Mode(models.TextChoices):
         REAL = "real"
@@ -55,6 +55,10 @@ class Slot(models.Model):
 
 
 class ParticipantQuerySet(models.QuerySet["Participant"]):
+    def holding(self) -> "ParticipantQuerySet":
+        """Those who hold a place and photos, if only until their lapsed lease is taken back."""
+        return self.filter(status__in=Participant.HOLDING)
+
     def placed(self) -> "ParticipantQuerySet":
         """Those who fill a place in their arm's quota."""
         Status = Participant.Status
@@ -87,6 +91,8 @@ class Participant(models.Model):
         SURPLUS = "surplus"
         ERASED = "erased"
 
+    HOLDING = (Status.IN_PROGRESS, Status.COMPLETE)
+
     run = models.ForeignKey(Run, models.CASCADE, related_name="participants", db_index=False)
     number = models.PositiveIntegerField(help_text="Counts from 1 within the run.")
     token = models.CharField(max_length=32, unique=True, default=new_token)
@@ -118,10 +124,32 @@ class Participant(models.Model):
     def __str__(self) -> str:
         return participant_id(self.number)
 
+    @property
+    def outcome(self) -> str:
+        """How it ended for them, in the recruiters' terms; empty while they can go on."""
+        if self.finished_at:
+            return "finished"
+        if self.passed_screening is False:
+            return "screened_out"
+        return "no_consent" if self.status == self.Status.ERASED else ""
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self.outcome)
+
 
 def participant_id(number: int) -> str:
     """How results name a participant."""
     return f"p{number:05d}"
+
+
+class TrialQuerySet(models.QuerySet["Trial"]):
+    def waiting(self) -> "TrialQuerySet":
+        return self.filter(answered_at=None, position__isnull=False).order_by("position")
+
+    def reported(self) -> "TrialQuerySet":
+        """Those whose photo the participant could not load."""
+        return self.filter(position=None, photo__withdrawn=False)
 
 
 class Trial(models.Model):
@@ -131,7 +159,9 @@ class Trial(models.Model):
         Participant, models.CASCADE, related_name="trials", db_index=False
     )
     position = models.PositiveSmallIntegerField(
-        null=True, blank=True, help_text="From 1. Empty if the photo was reported as not loading."
+        null=True,
+        blank=True,
+        help_text="From 1. Empty once set aside, as not loading or withdrawn.",
     )
     key = models.CharField(max_length=32, unique=True, default=new_token)
     photo = models.ForeignKey(Photo, models.PROTECT, related_name="trials")
@@ -149,6 +179,8 @@ class Trial(models.Model):
     pasted = models.BooleanField(default=False)
     answered_at = models.DateTimeField(null=True, blank=True)
 
+    objects = TrialQuerySet.as_manager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint("participant", "position", name="one_trial_per_position"),
@@ -165,7 +197,8 @@ class Recruitment(models.Model):
     participant = models.OneToOneField(Participant, models.CASCADE, related_name="recruitment")
     run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
     platform = models.CharField(max_length=50)
-    external_id = models.CharField(max_length=limits.RECRUITER_ID_LENGTH)
+    # Null rather than empty, so that those who came without one do not count as one person.
+    external_id = models.CharField(max_length=limits.RECRUITER_ID_LENGTH, null=True)  # noqa: DJ001
     parameters = models.JSONField(default=dict, blank=True)
 
     class Meta:

@@ -29,6 +29,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "labelling.pages.shortcut.participant_shortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "hosting.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",

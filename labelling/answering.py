@@ -1,0 +1,88 @@
+"""Storing answers. Each is committed before we reply, and the first one stands."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from labelling.dealing import set_aside
+from labelling.flags import find_flags, passes
+from labelling.leases import Status, come_back, give_up_place, in_hand, lease_end
+from labelling.models import Participant, Trial
+from labelling.studyfile import StudySpec
+
+MOST_REPORTS = 3
+"""Each report deals another photo, so without a limit it would be a way to pick easy ones."""
+
+
+def record_answer(
+    participant: Participant, spec: StudySpec, trial_id: int, answer: Mapping[str, Any]
+) -> None:
+    """`answer` has the Trial's own fields, as `forms.trial_answer` gives them."""
+    unanswered = Trial.objects.filter(pk=trial_id, answered_at=None, position__isnull=False)
+    with transaction.atomic():
+        # The usual case needs no lock on the study: renewing the lease locks this person's row.
+        leased = Participant.objects.filter(pk=participant.pk, status=Status.IN_PROGRESS)
+        if leased.update(expires_at=lease_end(spec), language=participant.language):
+            unanswered.update(answered_at=timezone.now(), **answer)
+            return
+    with _going_on(participant, trial_id):
+        unanswered.update(answered_at=timezone.now(), **answer)
+
+
+@contextmanager
+def _going_on(participant: Participant, trial_id: int | None = None) -> Iterator[StudySpec]:
+    """`in_hand` for a step that the participant takes, who may be back after their lease ended."""
+    language = participant.language
+    with in_hand(participant) as spec:
+        if participant.status == Status.ABANDONED:
+            come_back(participant, spec, trial_id)
+        if not participant.is_done:
+            participant.language, participant.expires_at = language, lease_end(spec)
+        yield spec
+        participant.save()
+
+
+def report_photo(participant: Participant, key: str) -> None:
+    """The photo would not load, so it gets no label, and another takes its turn."""
+    with _going_on(participant) as spec:
+        trial = participant.trials.waiting().filter(key=key).first()
+        if trial and may_report(participant):
+            set_aside(trial, spec)
+
+
+def may_report(participant: Participant) -> bool:
+    return participant.trials.reported().count() < MOST_REPORTS
+
+
+def record_screening(participant: Participant, answers: Mapping[str, Any]) -> None:
+    with _going_on(participant) as spec:
+        if participant.passed_screening is not None or participant.is_done:
+            return
+        participant.answers = dict(answers)
+        failed = [q.key for q in spec.screening if not passes(q, answers[q.key])]
+        participant.passed_screening = not failed
+        if failed:
+            participant.exclusion_reason = f"Screened out by {', '.join(failed)}"
+            give_up_place(participant, Status.EXCLUDED)
+
+
+def finish(participant: Participant, answers: Mapping[str, Any], pasted: bool = False) -> None:
+    """Store the questionnaire, and apply the study's own rules of exclusion."""
+    with _going_on(participant) as spec:
+        trials = list(participant.trials.select_related("photo"))
+        if participant.is_done or any(t.position and not t.answered_at for t in trials):
+            return
+        participant.answers |= answers
+        participant.finished_at = timezone.now()
+        participant.flags = find_flags(spec, participant, trials, pasted)
+        if participant.status != Status.IN_PROGRESS:
+            return
+        participant.status = Status.COMPLETE
+        if reasons := [
+            participant.flags[f] for f in spec.quality.exclude if f in participant.flags
+        ]:
+            participant.exclusion_reason = f"By the study's rule: {'; '.join(reasons)}"
+            give_up_place(participant, Status.EXCLUDED)

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from labelling import command
+
+
+class Command(command.Command):
+    help = "Make a study from a template or a study file. It starts closed."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug", help="its name, which becomes part of its links")
+        parser.add_argument("--collection", required=True, help="where its photos come from")
+        design = parser.add_mutually_exclusive_group()
+        design.add_argument("--template", help="a study that we ship (default: food-origin)")
+        design.add_argument("--file", help="your own study file")
+        parser.add_argument("--quota", type=command.positive, help="participants per arm")
+        parser.add_argument("--judgements", type=command.positive, help="people per photo")
+
+    def handle(self, *args: Any, slug: str, **options: Any) -> None:
+        from labelling.allotment import photos_needed
+        from labelling.lookup import find_collection
+        from labelling.studies import create_study, resized
+        from labelling.studyfile import read_study_file, template
+
+        file, name = options["file"], options["template"] or "food-origin"
+        spec = read_study_file(file) if file else template(name)
+        spec = resized(spec, options["quota"], options["judgements"])
+        create_study(slug, find_collection(options["collection"]), spec)
+        arms = ", ".join(f"{arm.key} {arm.quota}" for arm in spec.arms)
+        self.stdout.write(
+            f"Made '{slug}', with the quotas {arms} and {spec.photos_each} photos a person.\n"
+            f"It needs {photos_needed(spec)} test photos of each class.\n"
+            f"Next: blindtaste open_study {slug}"
+        )

@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from labelling import command
+
+
+class Command(command.Command):
+    help = "Change a study. Without options, print its study file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug", help="the study's name")
+        parser.add_argument("--save", metavar="FILE", help="write its study file here, to edit it")
+        parser.add_argument("--file", help="apply this study file")
+        parser.add_argument("--quota", type=command.positive, help="participants per arm")
+        parser.add_argument("--judgements", type=command.positive, help="people per photo")
+
+    def handle(self, *args: Any, slug: str, file: str | None, **options: Any) -> None:
+        from labelling.definition import spec_of
+        from labelling.lookup import find_study
+        from labelling.studies import resized, revise
+        from labelling.studyfile import dump_study, read_study_file
+
+        study, sizes = find_study(slug), (options["quota"], options["judgements"])
+        if file or any(sizes):
+            revise(study, resized(read_study_file(file) if file else spec_of(study), *sizes))
+            self.stdout.write(f"Changed '{study}'.")
+        elif not options["save"]:
+            self.stdout.write(dump_study(spec_of(study)))
+        if options["save"]:
+            with open(options["save"], "x", encoding="utf-8") as saved:  # noqa: PTH123
+                saved.write(dump_study(spec_of(study)))
+            self.stdout.write(f"Wrote {options['save']}. Apply your edits with --file.")

@@ -1,0 +1,39 @@
+"""What goes on the consent page and the end pages, for the views and the preview alike."""
+
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+from labelling.definition import consent_version
+from labelling.pages.markup import formatted
+from labelling.recruiters import WayBack
+from labelling.studyfile import StudySpec
+
+CONSENT_HEADINGS = {
+    "purpose": _("What it is about"),
+    "duration": _("How long it takes"),
+    "payment": _("Payment"),
+    "data": _("What we keep"),
+    "sharing": _("Who sees it"),
+    "withdrawal": _("Changing your mind"),
+    "contact": _("Contact"),
+}
+
+
+def consent_context(spec: StudySpec, language: str) -> dict[str, Any]:
+    """A part that the researcher has not filled in is left out, heading and all."""
+    parts = [(CONSENT_HEADINGS[part], text.get(language)) for part, text in spec.consent]
+    return {
+        "parts": [(heading, formatted(text)) for heading, text in parts if text],
+        "minimum_age": spec.minimum_age,
+        "version": consent_version(spec),
+    }
+
+
+def outcome_context(spec: StudySpec, language: str, outcome: str, back: WayBack) -> dict[str, Any]:
+    return {
+        "outcome": outcome,
+        "back": back,
+        "debriefing": formatted(spec.texts.debriefing.get(language)),
+        "contact": formatted(spec.consent.contact.get(language)),
+    }

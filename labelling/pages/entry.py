@@ -1,0 +1,88 @@
+"""The public links: choosing an arm, and consent."""
+
+import re
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import reverse
+from django.utils.crypto import constant_time_compare
+
+from labelling.definition import consent_version, spec_of
+from labelling.models import Participant, Run, Study
+from labelling.pages.content import consent_context, outcome_context
+from labelling.pages.page import Page, chosen_language, participant_view, try_again
+from labelling.recruiters import Arrival, recognise, way_back
+from labelling.starting import TurnedAway, check_door, start
+from labelling.throttle import may_start
+from labelling.tokens import new_token
+
+
+def _study(slug: str) -> Study:
+    return Study.objects.defer("definition").get(slug=slug)
+
+
+@participant_view
+def choose_arm(request: HttpRequest, slug: str) -> HttpResponse:
+    spec = spec_of(_study(slug))
+    language = chosen_language(request, spec)
+    query = f"?{request.GET.urlencode()}" if request.GET else ""
+    arms = [
+        (
+            arm.name.get(language) or arm.key,
+            reverse("labelling:consent", args=[slug, arm.key]) + query,
+        )
+        for arm in spec.arms
+    ]
+    if len(arms) == 1:
+        return HttpResponseRedirect(arms[0][1])
+    by_country = all(arm.country for arm in spec.arms)
+    page = Page(spec, language, request.path, request.GET)
+    return page.show("choose_arm", {"arms": arms, "by_country": by_country})
+
+
+@participant_view
+def consent(request: HttpRequest, slug: str, arm: str) -> HttpResponse:
+    study = _study(slug)
+    spec, arm, mode = spec_of(study), arm.casefold(), _mode(request, study)
+    if arm not in spec.arm_keys:
+        raise Http404
+    language = chosen_language(request, spec, spec.arm(arm).language)
+    page = Page(spec, language, request.path, request.GET, test=mode == Run.Mode.TEST)
+    arrival, sent = recognise(spec, request.GET.dict()), request.POST
+    context = consent_context(spec, language) | {"preview": arrival.is_preview}
+    form_key = sent.get("form_key", "")
+    form_key = form_key if re.fullmatch(r"[0-9a-f]{32}", form_key) else new_token()
+    try:
+        if request.method != "POST" or arrival.is_preview:
+            check_door(study, mode, arm, arrival)
+        elif sent.get("action") == "decline":
+            raise TurnedAway("no_consent")
+        elif sent.get("consent", "").casefold() in ("", "0", "no", "off", "false"):
+            context["unticked"] = True
+        elif sent.get("version", context["version"]) != consent_version(spec):
+            context["reworded"] = True
+        elif not may_start(request):
+            return try_again(request, page, "crowded", 429)
+        else:
+            entry = start(study, mode, arm, language, arrival, form_key)
+            own = isinstance(entry, Participant)
+            url = reverse("labelling:step" if own else "labelling:return", args=[entry.token])
+            return HttpResponseRedirect(url if own else f"{url}?lang={language}")
+    except TurnedAway as turned:
+        return _turn_away(page, study, arrival, turned.outcome)
+    return page.show("consent", context | {"form_key": form_key})
+
+
+def _mode(request: HttpRequest, study: Study) -> str:
+    """A mistyped test link must not turn a rehearsal into real data."""
+    if "test" not in request.GET:
+        return Run.Mode.REAL
+    if not constant_time_compare(request.GET["test"], study.test_key):
+        raise Http404
+    return Run.Mode.TEST
+
+
+def _turn_away(page: Page, study: Study, arrival: Arrival, outcome: str) -> HttpResponse:
+    back = way_back(arrival, "full" if outcome == "closed" else outcome, study.code)
+    if outcome == "closed" and study.state == Study.State.DRAFT:
+        outcome = "not_yet_open"
+    return page.show("turned_away", outcome_context(spec_of(study), page.language, outcome, back))

@@ -1,0 +1,191 @@
+"""A participant's own address, which always shows their next unanswered step."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
+from django.urls import reverse
+
+from labelling import answering
+from labelling.definition import spec_of
+from labelling.forms import Filled, Forms, forms_of, trial_answer, trial_fields
+from labelling.models import Participant, Return, Run, Trial
+from labelling.pages.content import outcome_context
+from labelling.pages.page import Page, chosen_language, participant_view
+from labelling.recruiters import Arrival, recruiter_named, way_back
+from labelling.score import score_of
+from labelling.standing import erase
+from labelling.studyfile import StudySpec
+
+LONGEST_RESPONSE_MS = 2**31 - 1
+
+
+@dataclass
+class Visit:
+    """One request by a participant, through their own link or through a `returned` one."""
+
+    request: HttpRequest
+    participant: Participant
+    returned: Return | None = None
+
+    def __post_init__(self) -> None:
+        run, request = self.participant.run, self.request
+        self.spec: StudySpec = spec_of(run.study)
+        self.participant.language = chosen_language(request, self.spec, self.participant.language)
+        self.forms: Forms = forms_of(run.study_id, run.study.revision, self.participant.language)
+        self.page = Page(self.spec, self.participant.language, request.path)
+        self.page.test = run.mode == Run.Mode.TEST
+
+    def sent(self, name: str, value: str) -> QueryDict | None:
+        """The posted form, if it is the one for this step, and not an earlier one sent again."""
+        return self.request.POST if self.request.POST.get(name) == value else None
+
+    def onward(self) -> HttpResponse:
+        return HttpResponseRedirect(self.request.path)
+
+
+def _participants() -> Any:
+    return Participant.objects.select_related("run__study").defer("run__study__definition")
+
+
+@participant_view
+def step(request: HttpRequest, token: str) -> HttpResponse:
+    visit = Visit(request, _participants().get(token=token))
+    if visit.participant.status != Participant.Status.ERASED:
+        visit.page.withdraw_url = f"{request.path.rstrip('/')}/withdraw/"
+    return _next_step(visit)
+
+
+@participant_view
+def returned(request: HttpRequest, token: str) -> HttpResponse:
+    link = Return.objects.get(token=token)
+    return _next_step(Visit(request, _participants().get(pk=link.participant_id), link))
+
+
+def _next_step(visit: Visit) -> HttpResponse:
+    participant = visit.participant
+    if participant.is_done:
+        return visit.onward() if visit.request.method == "POST" else _end(visit)
+    if visit.forms.screening and participant.passed_screening is None:
+        return _questions(visit, "screening")
+    waiting = list(participant.trials.waiting().values_list("pk", "key", "position")[:2])
+    return _photo(visit, waiting) if waiting else _questions(visit, "questionnaire")
+
+
+def _photo(visit: Visit, waiting: list[tuple[Any, ...]]) -> HttpResponse:
+    participant, (trial_id, key, position) = visit.participant, waiting[0]
+    sent = visit.sent("trial", key)
+    fields = trial_fields(visit.forms, participant.class_order, participant.factor_order)
+    context = {
+        "key": key,
+        "next_key": waiting[1][1] if waiting[1:] else "",
+        "position": position,
+        "photos": visit.spec.photos_each,
+        "shown_at": _now_ms(),
+    }
+    if sent is None:
+        if visit.request.method == "POST":
+            return visit.onward()
+        return visit.page.show("photo", context | {"form": Filled(fields)})
+    if sent.get("action") == "report":
+        if answering.may_report(participant):
+            answering.report_photo(participant, key)
+            return visit.onward()
+        context["no_more_reports"] = True
+    form = Filled(fields, sent)
+    context |= {
+        "form": form,
+        "pasted": sent.get("pasted", ""),
+        "spent": sent.get("response_ms", ""),
+    }
+    context["shown_at"] = _whole(sent.get("shown_at")) or context["shown_at"]
+    if sent.get("action") or sent.get("photo_failed"):
+        # The photo is not on screen: show it afresh with what was typed, and store no label.
+        form.errors.clear()
+        return visit.page.show(
+            "photo", context | {"shown_at": _now_ms(), "spent": "", "retry": True}
+        )
+    if form.errors:
+        return visit.page.show("photo", context)
+    answer = trial_answer(form.values) | _timing(sent) | {"pasted": bool(sent.get("pasted"))}
+    answering.record_answer(participant, visit.spec, trial_id, answer)
+    return visit.onward()
+
+
+def _now_ms() -> int:
+    return time.time_ns() // 10**6
+
+
+def _whole(text: str | None) -> int | None:
+    return int(text) if text and text.isascii() and text.isdecimal() and len(text) < 16 else None
+
+
+def _timing(sent: QueryDict) -> dict[str, Any]:
+    """From when the photo was on screen, if a script measured that; else from when we sent it."""
+    measured, shown_at = _whole(sent.get("response_ms")), _whole(sent.get("shown_at"))
+    spent = _now_ms() - shown_at if measured is None and shown_at else measured
+    if spent is None or not 0 <= spent <= LONGEST_RESPONSE_MS:
+        return {}
+    return {"response_ms": spent, "timed_in_browser": measured is not None}
+
+
+def _questions(visit: Visit, name: str) -> HttpResponse:
+    sent = visit.sent("step", name)
+    form = Filled(getattr(visit.forms, name), sent)
+    pasted = bool(sent and sent.get("pasted"))
+    if form.errors or visit.request.method != "POST":
+        context = {"form": form, "step": name, "photos": visit.spec.photos_each}
+        return visit.page.show("questions", context | {"pasted": "1" if pasted else ""})
+    if sent and name == "screening":
+        answering.record_screening(visit.participant, form.values)
+    elif sent:
+        answering.finish(visit.participant, form.values, pasted)
+    return visit.onward()
+
+
+def _end(visit: Visit) -> HttpResponse:
+    participant, spec, study = visit.participant, visit.spec, visit.participant.run.study
+    recruiter = recruiter_named(spec, participant.source)
+    arrival = Arrival(recruiter)
+    if recruiter.preset != "anonymous" and (known := getattr(participant, "recruitment", None)):
+        parameters = known.parameters | (visit.returned.parameters if visit.returned else {})
+        arrival = Arrival(recruiter, known.external_id or "", parameters)
+    back = way_back(arrival, participant.outcome, study.code, participant.code)
+    context = outcome_context(spec, participant.language, participant.outcome, back)
+    context["erased"] = participant.status == Participant.Status.ERASED
+    if not participant.finished_at:
+        return visit.page.show("turned_away", context)
+    # Whoever guessed an id must learn nothing about the answers given before.
+    if spec.show_score and not visit.returned and not context["erased"]:
+        context["score"] = score_of(participant, study)
+    return visit.page.show("finished", context | {"own_code": participant.code})
+
+
+@participant_view
+def withdraw(request: HttpRequest, token: str) -> HttpResponse:
+    visit = Visit(request, _participants().get(token=token))
+    own_url = f"{reverse('labelling:step', args=[token])}?lang={visit.participant.language}"
+    if visit.sent("action", "erase"):
+        erase(visit.participant)
+    if request.method == "POST" or visit.participant.status == Participant.Status.ERASED:
+        return HttpResponseRedirect(own_url)
+    return visit.page.show("withdraw", {"finished": bool(visit.participant.finished_at)})
+
+
+@participant_view
+def photo(request: HttpRequest, key: str) -> HttpResponse:
+    """The address is the trial's, and no header is the file's, so nothing tells the class."""
+    name = Trial.objects.filter(photo__withdrawn=False).values_list("photo__file").get(key=key)[0]
+    try:
+        with default_storage.open(name) as file:
+            jpeg = file.read()
+    except FileNotFoundError as error:
+        raise Http404 from error
+    headers = {
+        "Content-Length": len(jpeg),
+        "Cache-Control": "private, max-age=86400, immutable",
+        "X-Robots-Tag": "noindex",
+    }
+    return HttpResponse(jpeg, content_type="image/jpeg", headers=headers)

@@ -1,0 +1,50 @@
+"""Deleting what a study has promised not to keep."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from labelling.definition import spec_of
+from labelling.leases import Status, take_back_lapsed
+from labelling.models import Participant, Recruitment, Return, Study, Trial
+from labelling.runs import locked
+from labelling.standing import announce_erasure
+
+ANSWER_FIELDS = (
+    *("label", "confidence", "factors", "comment", "answers"),
+    *("response_ms", "timed_in_browser", "pasted", "answered_at"),
+)
+
+
+def enforce_retention() -> None:
+    for study in Study.objects.all():
+        kept = spec_of(study).retention
+        # Counted from the closing, since until then the ids keep people from coming twice.
+        if study.closed_at and timezone.now() >= study.closed_at + timedelta(
+            kept.recruiter_ids_days
+        ):
+            Recruitment.objects.filter(run__study=study).delete()
+            Return.objects.filter(participant__run__study=study).update(parameters={})
+        if kept.abandoned_answers_days:
+            _blank_abandoned(study, timedelta(kept.abandoned_answers_days))
+
+
+def _blank_abandoned(study: Study, kept_for: timedelta) -> None:
+    """They still count as drop-outs, and one who comes back after all starts from the top."""
+    with locked(study.pk):
+        for run in study.runs.all():
+            take_back_lapsed(run)
+        overdue = Participant.objects.filter(
+            run__study=study, status=Status.ABANDONED, expires_at__lte=timezone.now() - kept_for
+        )
+        with_answers = overdue.filter(
+            Q(trials__answered_at__isnull=False) | Q(passed_screening=True)
+        )
+        if ids := list(with_answers.values_list("pk", flat=True).distinct()):
+            blank = Trial()
+            Trial.objects.filter(participant__in=overdue).update(
+                **{field: getattr(blank, field) for field in ANSWER_FIELDS}
+            )
+            overdue.update(answers={}, passed_screening=None)
+            announce_erasure(study, ids)

@@ -1,0 +1,36 @@
+"""A limit on new participants per client address, for which no address is stored."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from labelling.models import RecentStart
+
+
+def client_bucket(request: HttpRequest) -> int:
+    """One of 65,536 numbers: few enough to name no address, enough to keep clients apart."""
+    hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META["REMOTE_ADDR"]]
+    hops = [hop.strip() for hop in hops if hop.strip()] or [""]
+    # Only what our own proxies appended can be believed.
+    address = hops[max(0, len(hops) - 1 - settings.BLINDTASTE_PROXIES)]
+    return int.from_bytes(salted_hmac("client-bucket", address, algorithm="sha256").digest()[:2])
+
+
+def may_start(request: HttpRequest) -> bool:
+    """Counts the start if it is allowed. In the database, so that all workers share the count."""
+    if not settings.BLINDTASTE_STARTS_PER_MINUTE:
+        return True
+    now, bucket = timezone.now(), client_bucket(request)
+    with transaction.atomic(savepoint=False):
+        RecentStart.objects.filter(at__lt=now - timedelta(minutes=1)).delete()
+        if (
+            RecentStart.objects.filter(bucket=bucket).count()
+            >= settings.BLINDTASTE_STARTS_PER_MINUTE
+        ):
+            return False
+        RecentStart.objects.create(bucket=bucket, at=now)
+    return True
