@@ -44,7 +44,7 @@ class Job(models.Model):
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)
     message = models.TextField(blank=True, help_text="What was done, or why it failed.")
-    outcome = models.JSONField(default=list, blank=True, help_text="The rows that a search found.")
+    outcome = models.JSONField(default=dict, blank=True, help_text="What a search found.")
     files = models.JSONField(default=dict, blank=True, help_text="Storage names, by file name.")
 
     attempts = models.PositiveSmallIntegerField(default=0)

@@ -1,0 +1,63 @@
+"""A run's participants and responses, read a few people at a time."""
+
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from analysis import tidy
+from labelling.models import Run
+from labelling.progress import Progress
+from labelling.studyfile import StudySpec
+from labelling.table_writer import Batches, Row
+
+ROWS_PER_BATCH = 5000
+PEOPLE_PER_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    columns: Sequence[tidy.Variable]
+    batches: Batches
+
+
+class Answers:
+    def __init__(
+        self, run: Run, spec: StudySpec, progress: Progress, recruiter_ids: bool = False
+    ) -> None:
+        self.run, self.spec, self.progress, self.recruiter_ids = run, spec, progress, recruiter_ids
+        numbers = tidy.participants_of(run).values_list("number", flat=True)
+        self.numbers = array("L", numbers.iterator())
+
+    def participants(self, stage: str = "Writing participants") -> Table:
+        def rows(numbers: Sequence[int]) -> list[Row]:
+            people = tidy.participants_of(self.run).filter(number__in=numbers)
+            return tidy.participant_rows(self.spec, self.run, people, self.recruiter_ids)
+
+        columns = tidy.participant_columns(self.spec, self.recruiter_ids)
+        return Table("participants", columns, self._batches(stage, PEOPLE_PER_BATCH, rows))
+
+    def responses(self) -> Table:
+        def rows(numbers: Sequence[int]) -> list[Row]:
+            trials = tidy.responses_of(self.run).filter(participant__number__in=numbers)
+            return tidy.response_rows(self.spec, self.run, trials)
+
+        people = max(1, ROWS_PER_BATCH // self.spec.photos_each)
+        batches = self._batches("Writing responses", people, rows)
+        return Table("responses", tidy.response_columns(self.spec), batches)
+
+    def release(self, table: Table) -> Table:
+        """The table as it may leave the house."""
+        return table
+
+    def notes(self) -> list[str]:
+        return []
+
+    def _batches(
+        self, stage: str, size: int, rows: Callable[[Sequence[int]], list[Row]]
+    ) -> Iterator[list[Row]]:
+        total = len(self.numbers)
+        for start in range(0, total, size):
+            yield rows(self.numbers[start : start + size].tolist())
+            if total > size:
+                self.progress(stage, min(start + size, total), total)

@@ -1,0 +1,177 @@
+"""Writing an export: all of its files from one moment, or none."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from analysis import tidy
+from analysis.export.answers import Answers, Table
+from analysis.export.full_columns import TABLE_NAMES
+from analysis.export.public import PublicAnswers
+from analysis.predictions import ranked_classifiers
+from labelling import table_writer
+from labelling.definition import spec_of
+from labelling.errors import Refusal, suggest
+from labelling.folders import staged
+from labelling.models import Run, Study
+from labelling.progress import Progress, silent
+from labelling.runs import find_run
+from labelling.snapshot import snapshot
+from labelling.studyfile import dump_study, shareable
+from labelling.table_writer import Row
+
+FORMAT = 1
+CODEBOOK = ["table", "column", "type", "description", "values"]
+MARKS = {
+    Run.Mode.SIMULATED: "SIMULATED DATA: a program made these answers up. No person gave them.",
+    Run.Mode.TEST: "TEST DATA: these answers came through the test link, and count nowhere.",
+}
+
+
+@dataclass(frozen=True)
+class Exported:
+    study: str
+    mode: str
+    rows: dict[str, int]
+    notes: list[str]
+
+    @property
+    def participants(self) -> int:
+        return self.rows["participants"]
+
+    @property
+    def responses(self) -> int:
+        return self.rows["responses"]
+
+    @property
+    def marks(self) -> list[str]:
+        return [mark for mode, mark in MARKS.items() if mode == self.mode]
+
+    def summary(self) -> list[str]:
+        counts = (
+            f"Exported {self.participants:,} participants, {self.responses:,} responses and "
+            f"{self.rows['predictions']:,} predictions of '{self.study}'."
+        )
+        return [counts, *self.marks, *self.notes]
+
+
+def check_options(
+    file_format: str = "csv",
+    mode: str | None = None,
+    full: bool = False,
+    public: bool = False,
+    recruiter_ids: bool = False,
+) -> None:
+    if file_format not in table_writer.WRITERS:
+        advice = suggest(file_format, table_writer.WRITERS)
+        raise Refusal(f"There is no format '{file_format}'. {advice}")
+    if mode and mode not in Run.Mode.values:
+        raise Refusal(f"There is no mode '{mode}'. {suggest(mode, Run.Mode.values)}")
+    if public and recruiter_ids:
+        raise Refusal(
+            "A public export never holds recruiter ids, as they name people. "
+            "Ask for one or the other."
+        )
+
+
+def export_study(
+    study: Study,
+    out: Path | str,
+    file_format: str = "csv",
+    *,
+    mode: str | None = None,
+    full: bool = False,
+    public: bool = False,
+    recruiter_ids: bool = False,
+    progress: Progress = silent,
+) -> Exported:
+    """Write the run that `mode` names, replacing an older export in `out`."""
+    check_options(file_format, mode, full, public, recruiter_ids)
+    out, run, spec = Path(out), find_run(study, mode), spec_of(study)
+    with staged(out, _older_files(out)) as folder, snapshot():
+        if file_format == "xlsx":
+            table_writer.check_rows(Path("responses.xlsx"), tidy.responses_of(run).count())
+        answers = (
+            PublicAnswers(run, spec, progress)
+            if public
+            else Answers(run, spec, progress, recruiter_ids)
+        )
+        rows, codebook = {}, []
+        for table in map(answers.release, _tables(answers, folder, full)):
+            rows[table.name] = _write(folder / f"{table.name}.{file_format}", table)
+            codebook += [
+                (table.name, column.name, column.kind, column.description, column.values)
+                for column in table.columns
+            ]
+        table_writer.write_csv(folder / "codebook.csv", CODEBOOK, codebook)
+        (folder / "study.toml").write_text(dump_study(shareable(spec)), encoding="utf-8")
+        facts = _facts(run) | {"public": public, "full": full}
+        (folder / "export.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")
+    for emptied in ("photos", "features"):
+        with suppress(OSError):
+            (out / emptied).rmdir()
+    notes = ["It holds recruiter ids, which name people. Do not share it."] if recruiter_ids else []
+    return Exported(study.slug, run.mode, rows, notes + answers.notes())
+
+
+def _tables(answers: Answers, folder: Path, full: bool) -> Iterator[Table]:
+    """Each table in turn. For a full export, it also writes the files that go with them."""
+    run, spec = answers.run, answers.spec
+    yield answers.participants()
+    yield answers.responses()
+    collection = run.study.collection
+    classifiers = ranked_classifiers(collection, spec.analysis.reference_classifier or "")
+    names = tidy.class_names(collection, spec)
+    judged = tidy.judged_photos(run)
+    images = dict(judged.values_list("pk", "name")) if classifiers else {}
+    predictions = tidy.prediction_rows(classifiers, images, names)
+    yield Table("predictions", tidy.PREDICTION_COLUMNS, predictions)
+    if full:
+        # Only these need pandas and the vision code, which take long to load.
+        from analysis.export.full import further_tables, write_features, write_photos
+
+        photos = list(judged)
+        yield from further_tables(run, photos, classifiers, names)
+        write_photos(folder, photos, answers.progress)
+        write_features(folder, photos)
+
+
+def _facts(run: Run) -> dict[str, object]:
+    return {
+        "format": FORMAT,
+        "version": version("blindtaste"),
+        "study": run.study.slug,
+        "mode": run.mode,
+        "seed": run.seed,
+        "frame": run.study.collection.frame,
+        "size": run.study.collection.size,
+        "withdrawn": tidy.erased_of(run).count(),
+    }
+
+
+def _write(path: Path, table: Table) -> int:
+    sizes = []
+
+    def counted() -> Iterator[Sequence[Row]]:
+        for rows in table.batches:
+            sizes.append(len(rows))
+            yield rows
+
+    table_writer.write_table(path, table.columns, counted())
+    return sum(sizes)
+
+
+def _older_files(out: Path) -> list[str]:
+    """Patterns for what an export left in `out`.
+
+    A full export's names, such as photos.csv, could be the user's own, so they count only
+    where a full export's export.json lies beside them.
+    """
+    tables, others = ["participants", "responses", "predictions"], []
+    with suppress(OSError, ValueError, AttributeError):
+        if json.loads((out / "export.json").read_bytes()).get("full"):
+            tables, others = tables + TABLE_NAMES, ["photos/photo-*.jpg", "features/*.npy"]
+    return [f"{name}.{ending}" for name in tables for ending in table_writer.WRITERS] + others

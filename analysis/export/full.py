@@ -1,0 +1,124 @@
+"""What `export --full` adds: all that the report's further sections need."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from django.core.files.storage import default_storage
+
+from analysis import training_tables
+from analysis.coding.tables import coding_tables
+from analysis.export.answers import Table
+from analysis.export.full_columns import COLUMNS, probability_columns
+from analysis.features import stored_features
+from analysis.models import Classifier
+from analysis.predictions import class_probabilities
+from analysis.tidy.columns import LIST_MARK
+from labelling.models import Photo, Run
+from labelling.progress import Progress
+from labelling.table_writer import Row
+
+# A store on the network answers slowly, but many requests at once.
+COPIERS = 8
+
+
+def further_tables(
+    run: Run, photos: Sequence[Photo], classifiers: Sequence[Classifier], names: dict[int, str]
+) -> Iterator[Table]:
+    """Only those that have rows. `names` gives each PhotoClass, by id, its name in the tables."""
+    collection = run.study.collection
+    renamed = {item.name: names[item.pk] for item in collection.classes.all()}
+    reference = classifiers[0].name if classifiers else ""
+    frames = {
+        "classifiers": training_tables.classifier_table(classifiers, reference),
+        "classifier_confusion": _confusion(classifiers, renamed),
+        "audit": training_tables.audit_table(collection),
+        "audit_duplicates": training_tables.duplicates_table(collection).replace(
+            {"true_class": renamed, "other_class": renamed}
+        ),
+    }
+    tables: dict[str, Sequence[Row]] = {name: _rows(name, frame) for name, frame in frames.items()}
+    tables["photos"] = [
+        (
+            photo.name,
+            names.get(photo.photo_class_id or 0),
+            _file_name(number),
+            LIST_MARK.join(photo.tags) or None,
+            int(photo.withdrawn),
+        )
+        for number, photo in enumerate(photos, start=1)
+    ]
+    for name, rows in coding_tables(run).items():
+        tables[name] = [[None if cell == "" else cell for cell in row] for row in rows]
+    yield from (Table(name, COLUMNS[name], [rows]) for name, rows in tables.items() if rows)
+    if photos and any(classifier.probabilities for classifier in classifiers):
+        labels = list(dict.fromkeys(names.values()))
+        batches = (_probabilities(item, photos, names, labels) for item in classifiers)
+        yield Table("probabilities", probability_columns(labels), batches)
+
+
+def write_photos(folder: Path, photos: Sequence[Photo], progress: Progress) -> None:
+    """Under new names: a path as imported may be one that this file system cannot have."""
+
+    def copy(number: int) -> None:
+        target = folder / _file_name(number + 1)
+        with default_storage.open(photos[number].file) as source, target.open("wb") as file:
+            shutil.copyfileobj(source, file)
+
+    if photos:
+        (folder / "photos").mkdir()
+    pool = ThreadPoolExecutor(COPIERS)
+    try:
+        for done, _ in enumerate(pool.map(copy, range(len(photos))), start=1):
+            progress("Copying photos", done, len(photos))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def write_features(folder: Path, photos: Sequence[Photo]) -> None:
+    for name, features in stored_features(photos).items():
+        (folder / "features").mkdir(exist_ok=True)
+        np.save(folder / "features" / f"{name}.npy", features, allow_pickle=False)
+
+
+def _file_name(number: int) -> str:
+    return f"photos/photo-{number:06d}.jpg"
+
+
+def _confusion(classifiers: Sequence[Classifier], renamed: dict[str, str]) -> pd.DataFrame:
+    """Summed anew, as two folders may be one class of the study."""
+    table = training_tables.confusion_table(classifiers)
+    table = table.replace({"true_class": renamed, "label": renamed})
+    return table.groupby(["classifier", "true_class", "label"], sort=False).sum().reset_index()
+
+
+def _rows(name: str, frame: pd.DataFrame) -> list[Row]:
+    kinds = {"text": str, "integer": int, "number": float}
+    columns = COLUMNS[name]
+    return [
+        [
+            None if pd.isna(cell) or cell == "" else kinds[column.kind](cell)
+            for column, cell in zip(columns, row, strict=True)
+        ]
+        for row in frame[[column.name for column in columns]].itertuples(index=False)
+    ]
+
+
+def _probabilities(
+    classifier: Classifier, photos: Sequence[Photo], names: dict[int, str], labels: list[str]
+) -> list[Row]:
+    found = class_probabilities(classifier)
+    if found is None:
+        return []
+    photo_ids, class_ids, matrix = found
+    belongs = np.array([[names[pk] == label for label in labels] for pk in class_ids.tolist()])
+    row_of = {photo: row for row, photo in enumerate(photo_ids.tolist())}
+    known = [photo for photo in photos if photo.pk in row_of]
+    shares = matrix[[row_of[photo.pk] for photo in known]].astype(float) @ belongs
+    return [
+        (classifier.name, photo.name, *row)
+        for photo, row in zip(known, shares.round(6).tolist(), strict=True)
+    ]

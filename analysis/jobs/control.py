@@ -1,0 +1,142 @@
+"""Starting, repeating and discarding jobs. None of this waits for a worker or the broker."""
+
+import logging
+import threading
+import zipfile
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from analysis.jobs import files
+from analysis.models import Job
+from labelling import limits
+from labelling.errors import Refusal, suggest
+from labelling.lookup import check_slug, find_collection
+from labelling.models import Collection, Study
+
+logger = logging.getLogger(__name__)
+Kind, State = Job.Kind, Job.State
+
+OF_STUDIES = (Kind.EXPORT, Kind.REPORT)
+MOST_UPLOADED: dict[str, int] = {
+    Kind.IMPORT: limits.ARCHIVE_BYTES,
+    Kind.PREDICTIONS: limits.TABLE_BYTES,
+    Kind.SEARCH: limits.PHOTO_BYTES,
+}
+"""The kinds that need an upload named `file`, each with its limit in bytes."""
+
+
+def queue(
+    kind: str,
+    user: Any,
+    subject: Study | Collection | str,
+    uploads: Mapping[str, File | None] | None = None,
+    **options: Any,
+) -> Job:
+    """`options` and `uploads` are the arguments of the kind's function in `kinds`."""
+    given = {purpose: file for purpose, file in (uploads or {}).items() if file is not None}
+    job = Job(kind=Kind(kind), user=user, options=options)
+    if isinstance(subject, Study):
+        job.study = subject
+    else:
+        job.collection_slug = str(subject)
+    _check(job, given)
+    job.uploads = {purpose: files.store_upload(file) for purpose, file in given.items()}
+    job.save()
+    send(job.pk)
+    return job
+
+
+def retry(job: Job) -> None:
+    stopped = Job.objects.filter(pk=job.pk, state__in=[State.FAILED, State.ERASED])
+    if not requeue(stopped, attempts=0):
+        raise Refusal("Only a job that failed, or whose files were erased, can be run again.")
+    job.refresh_from_db()
+
+
+def discard(job: Job) -> None:
+    """A worker that is at it stops when it next reports progress."""
+    with transaction.atomic():
+        current = Job.objects.select_for_update().filter(pk=job.pk).first()
+        Job.objects.filter(pk=job.pk).delete()
+    if current:
+        files.delete_results(current.lease)
+        files.delete_uploads(current.uploads)
+
+
+def requeue(jobs: QuerySet[Job], **changes: Any) -> int:
+    """Ends the attempt, if there is one. `jobs` is asked again row by row, as it may change."""
+    fresh = {"state": State.QUEUED, "lease": "", "seen_at": timezone.now(), "message": ""}
+    fresh |= {"stage": "", "done": 0, "total": 0, "started_at": None, "finished_at": None}
+    queued = [
+        pk
+        for pk in list(jobs.values_list("pk", flat=True))
+        if jobs.filter(pk=pk).update(**fresh, **changes)
+    ]
+    send(*queued)
+    return len(queued)
+
+
+def send(*job_ids: int) -> None:
+    """Wake a worker, from another thread: a broker that is away must not hold up a request."""
+    if job_ids:
+        transaction.on_commit(threading.Thread(target=_publish, args=job_ids).start)
+
+
+def _publish(*job_ids: int) -> None:
+    from studyapp.celery import app
+
+    try:
+        with app.connection_for_write() as connection:
+            for job_id in job_ids:
+                app.send_task("analysis.tasks.run_job", [job_id], connection=connection)
+    except Exception as error:
+        logger.warning("The broker is away (%s). Jobs wait until it is back.", type(error).__name__)
+
+
+def _check(job: Job, uploads: Mapping[str, File]) -> None:
+    """What can be refused before a worker has looked at it."""
+    if (job.kind in OF_STUDIES) != (job.study is not None):
+        needed = "study" if job.kind in OF_STUDIES else "collection"
+        raise Refusal(f"A job of the kind {job.kind} works on a {needed}. Name one.")
+    if job.kind in OF_STUDIES:
+        from analysis.export import check_options
+
+        check_options(**job.options)
+    elif job.kind == Kind.IMPORT:
+        check_slug(job.collection_slug)
+    else:
+        find_collection(job.collection_slug)
+    if job.kind in MOST_UPLOADED:
+        _check_upload(job.kind, uploads.get("file"))
+    if backbone := job.options.get("backbone"):
+        _check_backbone(backbone, job.user)
+
+
+def _check_upload(kind: str, file: File | None) -> None:
+    if file is None or not file.size:
+        raise Refusal("The file is missing or empty. Choose one to upload.")
+    if file.size > MOST_UPLOADED[kind]:
+        raise Refusal(
+            f"{file.name} is over the limit of {MOST_UPLOADED[kind] // 2**20:,} MB. "
+            "Upload a smaller file."
+        )
+    # A table of paths would let whoever uploads it import pictures from the server's disk.
+    if kind == Kind.IMPORT:
+        if not (str(file.name).casefold().endswith(".zip") and zipfile.is_zipfile(file)):
+            raise Refusal(f"{file.name} is no zip file. Upload a zip with a folder per class.")
+        file.seek(0)
+
+
+def _check_backbone(name: str, user: Any) -> None:
+    """Any other name makes the server read a folder or download a stranger's files."""
+    from analysis.vision.catalogue import BACKBONES
+
+    if name not in BACKBONES and user is not None and not user.is_superuser:
+        raise Refusal(
+            f"Only an administrator can train on the model '{name}'. {suggest(name, BACKBONES)}"
+        )

@@ -1,0 +1,30 @@
+"""Erased answers must not live on in a stored export or report."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from analysis.jobs import files
+from analysis.jobs.control import requeue
+from analysis.models import Job
+from labelling.models import Run, Study
+
+State = Job.State
+ERASED = (
+    "A participant's answers were erased after this was made, so its files have been deleted. "
+    "Run it again to get them without those answers, and delete the copies that you downloaded."
+)
+
+
+def on_erasure(study: Study, participants: list[int], **kwargs: Any) -> None:
+    forget(Job.objects.filter(run__in=Run.objects.filter(participants__in=participants)))
+
+
+def forget(jobs: QuerySet[Job]) -> None:
+    """Those under way start again. They come first, so that none can finish between the steps."""
+    requeue(jobs.filter(state=State.RUNNING), attempts=0)
+    for pk, lease in list(jobs.filter(state=State.DONE).values_list("pk", "lease")):
+        if Job.objects.filter(pk=pk, lease=lease).update(
+            state=State.ERASED, lease="", files={}, message=ERASED
+        ):
+            files.delete_results(lease)

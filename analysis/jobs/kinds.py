@@ -1,0 +1,125 @@
+"""What each kind of job does: what its command does. Results go into `desk.out`.
+
+A job's options and uploads are the function's keyword arguments. Each imports what it needs, so
+that a worker loads no model for an export.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from analysis.models import Job
+from labelling.lookup import find_collection
+from labelling.models import Collection, Run
+from labelling.progress import Progress
+
+
+@dataclass(frozen=True)
+class Desk:
+    """Where one attempt works."""
+
+    job: Job
+    folder: Path
+    progress: Progress
+
+    @property
+    def out(self) -> Path:
+        return self.folder / "out"
+
+    @property
+    def collection(self) -> Collection:
+        return find_collection(self.job.collection_slug)
+
+    @property
+    def run(self) -> Run:
+        assert self.job.run, "an export or a report gets its run as it starts"
+        return self.job.run
+
+
+@dataclass(frozen=True)
+class Outcome:
+    lines: list[str]
+    found: dict[str, Any] = field(default_factory=dict)
+
+
+def import_photos(desk: Desk, file: Path, **options: Any) -> Outcome:
+    from labelling.importing import import_images
+
+    imported = import_images(desk.job.collection_slug, file, progress=desk.progress, **options)
+    return Outcome(imported.summary())
+
+
+def train_classifiers(desk: Desk, **options: Any) -> Outcome:
+    from analysis.training import train, write_training
+    from analysis.training_summary import summary
+
+    training = train(desk.collection, progress=desk.progress, **options)
+    write_training(training, desk.out)
+    return Outcome([*summary(training), *training.notes])
+
+
+def add_predictions(desk: Desk, file: Path) -> Outcome:
+    from analysis.predictions import import_predictions
+    from analysis.training_summary import accuracy_text
+
+    return Outcome(
+        [
+            f"{item}: accuracy {accuracy_text(item)} on {item.n_test:,} test photos."
+            if item.n_test
+            else f"{item}: stored, but it labels no test photo. Studies show only those."
+            for item in import_predictions(desk.collection, file)
+        ]
+    )
+
+
+def export(desk: Desk, mode: str | None = None, **options: Any) -> Outcome:
+    from analysis.export import export_study
+
+    run = desk.run
+    exported = export_study(run.study, desk.out, mode=run.mode, progress=desk.progress, **options)
+    return Outcome(exported.summary())
+
+
+def report(desk: Desk, mode: str | None = None) -> Outcome:
+    """In two steps, so that the answers lie on the desk, which is cleared even after a crash."""
+    from analysis.export import export_study
+    from analysis.report.build import write_report
+
+    run, tables = desk.run, desk.folder / "export"
+    exported = export_study(run.study, tables, mode=run.mode, full=True, progress=desk.progress)
+    write_report(tables, desk.out, progress=desk.progress)
+    return Outcome([f"Reported on {exported.participants:,} participants.", *exported.marks])
+
+
+def learn_ingredients(desk: Desk, **options: Any) -> Outcome:
+    from analysis.ingredients.training import train_ingredients
+
+    trained = train_ingredients(desk.collection, desk.out, progress=desk.progress, **options)
+    return Outcome(["Learned the ingredients. The report has the scores.", *trained.notes])
+
+
+def compare_representations(desk: Desk, **options: Any) -> Outcome:
+    from analysis.similarity.evaluation import evaluate_similarity
+
+    compared = evaluate_similarity(desk.collection, desk.out, progress=desk.progress, **options)
+    return Outcome(["Compared the representations. The report has the scores.", *compared.notes])
+
+
+def search(desk: Desk, file: Path, **options: Any) -> Outcome:
+    from analysis.similarity.search import look_up
+
+    found = look_up(desk.collection, file.read_bytes(), **options)
+    return Outcome([f"Found {len(found['neighbours'])} similar photos.", *found["notes"]], found)
+
+
+KINDS: dict[str, Callable[..., Outcome]] = {
+    Job.Kind.IMPORT: import_photos,
+    Job.Kind.TRAIN: train_classifiers,
+    Job.Kind.PREDICTIONS: add_predictions,
+    Job.Kind.EXPORT: export,
+    Job.Kind.REPORT: report,
+    Job.Kind.INGREDIENTS: learn_ingredients,
+    Job.Kind.SIMILARITY: compare_representations,
+    Job.Kind.SEARCH: search,
+}

@@ -1,0 +1,132 @@
+"""One attempt at a job. It counts only while its lease is the one in the job's row."""
+
+import logging
+import os
+import shutil
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from analysis import tidy
+from analysis.jobs import files
+from analysis.jobs.kinds import KINDS, Desk
+from analysis.jobs.pulse import Superseded, pulse
+from analysis.models import Job
+from labelling.errors import Refusal
+from labelling.runs import find_run
+from labelling.tokens import new_token
+
+logger = logging.getLogger(__name__)
+State = Job.State
+
+PACKED_ALREADY = (".jpg", ".png", ".pdf", ".parquet", ".xlsx", ".npy")
+
+
+def desks() -> Path:
+    """In the home, which is private and on a real disk, as /tmp may not be."""
+    return Path(settings.BLINDTASTE_HOME, "scratch")
+
+
+def run_job(job_id: int) -> None:
+    """Does nothing unless the job is waiting, so a message may come twice."""
+    job = _claim(job_id)
+    if job is None:
+        return
+    attempt = Job.objects.filter(pk=job.pk, state=State.RUNNING, lease=job.lease)
+    folder = desks() / job.lease
+    try:
+        with pulse(attempt) as progress:
+            result = _work(Desk(job, folder, progress))
+    except Superseded:
+        result = None
+    except (OperationalError, InterfaceError):
+        logger.exception("Job %s lost the database. The sweep will take it up again.", job.pk)
+        return
+    except Exception as error:
+        result = {"state": State.FAILED, "lease": "", "message": _readable(error, job, folder)}
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+    counted = result is not None and attempt.update(finished_at=timezone.now(), **result)
+    if counted and result and result["state"] == State.DONE:
+        files.delete_uploads(job.uploads)
+    else:
+        files.delete_results(job.lease)
+
+
+@transaction.atomic
+def _claim(job_id: int) -> Job | None:
+    now = timezone.now()
+    if not Job.objects.filter(pk=job_id, state=State.QUEUED).update(
+        state=State.RUNNING,
+        lease=new_token(),
+        attempts=F("attempts") + 1,
+        started_at=now,
+        seen_at=now,
+    ):
+        return None
+    job = Job.objects.get(pk=job_id)
+    if job.study:
+        job.run = find_run(job.study, job.options.get("mode") or None)
+        job.erasures = tidy.erased_of(job.run).count()
+        job.save(update_fields=["run", "erasures"])
+    return job
+
+
+def _work(desk: Desk) -> dict[str, Any]:
+    """The finished job's fields."""
+    job = desk.job
+    desk.folder.mkdir(parents=True)
+    uploads = {
+        purpose: files.fetch(stored, desk.folder / purpose)
+        for purpose, stored in job.uploads.items()
+    }
+    outcome = KINDS[job.kind](desk, **job.options | uploads)
+    results = []
+    if desk.out.exists():
+        results = [*desk.out.glob(files.PAGE), _pack(desk)]
+        desk.progress("Storing the result", 0, 1)
+    return {
+        "state": State.DONE,
+        "message": "\n".join(outcome.lines),
+        "outcome": outcome.found,
+        "files": {path.name: files.store_result(job.lease, path) for path in results},
+        "uploads": {},
+        "stage": "",
+    }
+
+
+def _pack(desk: Desk) -> Path:
+    job = desk.job
+    path = desk.folder / f"{job.study or job.collection_slug}-{job.kind}.zip"
+    members = sorted(file for file in desk.out.rglob("*") if file.is_file())
+    with zipfile.ZipFile(path, "w") as archive:
+        for done, file in enumerate(members, start=1):
+            method = zipfile.ZIP_STORED if file.suffix in PACKED_ALREADY else zipfile.ZIP_DEFLATED
+            archive.write(file, file.relative_to(desk.out), method, compresslevel=1)
+            desk.progress("Packing the files", done, len(members))
+    return path
+
+
+def _readable(error: Exception, job: Job, folder: Path) -> str:
+    if isinstance(error, Refusal):
+        message = str(error)
+        for purpose in job.uploads:
+            message = message.replace(f"{folder / purpose}{os.sep}", "")
+        return message.replace("\x00", "")
+    logger.error("Job %s failed.", job.pk, exc_info=error)
+    if isinstance(error, MemoryError):
+        return "The server ran out of memory. Try again when no other job runs, or give it more."
+    if isinstance(error, OSError) and error.strerror:
+        return (
+            f"The server could not read or write a file: {error.strerror}. "
+            "Have its free space and permissions checked, and try again."
+        )
+    return (
+        f"Something went wrong that we did not foresee ({type(error).__name__}). Try again. "
+        f"If it fails again, the server's log has the details under 'Job {job.pk} failed'."
+    )

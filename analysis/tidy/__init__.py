@@ -1,0 +1,33 @@
+"""The three tidy tables, which the export and the API both read. They load no pandas."""
+
+from analysis.tidy.columns import (
+    PREDICTION_COLUMNS,
+    Variable,
+    participant_columns,
+    response_columns,
+)
+from analysis.tidy.rows import (
+    class_names,
+    erased_of,
+    judged_photos,
+    participant_rows,
+    participants_of,
+    prediction_rows,
+    response_rows,
+    responses_of,
+)
+
+__all__ = [
+    "PREDICTION_COLUMNS",
+    "Variable",
+    "class_names",
+    "erased_of",
+    "judged_photos",
+    "participant_columns",
+    "participant_rows",
+    "participants_of",
+    "prediction_rows",
+    "response_columns",
+    "response_rows",
+    "responses_of",
+]
