@@ -1,6 +1,6 @@
 """The report: its outline, and making it from an export or a study."""
 
-import logging
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -57,8 +57,6 @@ OUTLINE: dict[str, list[Part]] = {
 MARKS = {"simulated": "Simulated data", "test": "Test data"}
 FILES = ["tables/*.csv", "tables/*.tex", "figures/*.png", "figures/*.pdf"]
 
-logger = logging.getLogger(__name__)
-
 
 def write_report(
     export: Path, out: Path, template: str | None = None, progress: Progress = silent
@@ -82,7 +80,11 @@ def report_study(
     study: "Study", out: Path, mode: str | None = None, progress: Progress = silent
 ) -> Path:
     """The report of a study in the database, by way of a full export."""
-    raise NotImplementedError
+    from analysis.export import export_study
+
+    with tempfile.TemporaryDirectory(prefix="blindtaste-report-") as scratch:
+        export_study(study, scratch, mode=mode, full=True, progress=progress)
+        return write_report(Path(scratch), out, progress=progress)
 
 
 def _sections(results: Results, progress: Progress) -> Iterator[Section]:

@@ -20,6 +20,7 @@ INK, MUTED = "#1f2530", "#5c6573"
 # After Okabe and Ito, whose colours stay apart for colour-blind readers; shapes do in greyscale.
 PALETTE = ["#1f6fb2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8c6d31"]
 MARKERS = "osD^vP*"
+DASHED = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (3, 3)), "zorder": 1}
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,18 @@ class Points(NamedTuple):
 
 
 def side_by_side(*charts: Chart) -> Chart:
-    return Chart(partial(_side_by_side, charts), WIDTH, max(chart.height for chart in charts))
+    height = max(chart.height for chart in charts)
+    return Chart(partial(_together, charts, (1, len(charts))), WIDTH, height)
 
 
-def _side_by_side(charts: Sequence[Chart], figure: Any) -> None:
-    parts = figure.subfigures(1, len(charts), squeeze=False, wspace=0.04)[0]
-    for chart, part in zip(charts, parts, strict=True):
+def one_above_another(*charts: Chart) -> Chart:
+    height = sum(chart.height for chart in charts)
+    return Chart(partial(_together, charts, (len(charts), 1)), WIDTH, height)
+
+
+def _together(charts: Sequence[Chart], shape: tuple[int, int], figure: Any) -> None:
+    parts = figure.subfigures(*shape, squeeze=False, wspace=0.04, hspace=0.04)
+    for chart, part in zip(charts, parts.flat, strict=True):
         chart.draw(part)
 
 
@@ -61,35 +68,49 @@ def dots(
     log: bool = False,
 ) -> Chart:
     """A row per label, with each series' value and interval, and a line at `reference`."""
-    values = {name: points.plain() for name, points in series.items()}
-    draw = partial(_dots, _wrapped(labels, 42), values, axis_title, reference, percent, log)
-    return Chart(draw, WIDTH, _height(len(labels), len(series), 0.11))
+    return dot_panels(labels, {axis_title: series}, reference, percent, log)
+
+
+def dot_panels(
+    labels: Sequence[str],
+    panels: Mapping[str, Mapping[str, Points]],
+    reference: float | None = None,
+    percent: bool = False,
+    log: bool = False,
+) -> Chart:
+    """Several sets of `dots` by their axis titles, which share the labels and the legend."""
+    values = {
+        title: {name: points.plain() for name, points in series.items()}
+        for title, series in panels.items()
+    }
+    draw = partial(_dots, _wrapped(labels, 42), values, reference, percent, log)
+    return Chart(draw, WIDTH, _height(len(labels), max(map(len, values.values()))))
 
 
 def _dots(
     labels: list[str],
-    series: dict[str, np.ndarray],
-    axis_title: str,
+    panels: dict[str, dict[str, np.ndarray]],
     reference: float | None,
     percent: bool,
     log: bool,
     figure: Any,
 ) -> None:
-    axes = _rows(figure, labels, axis_title)
-    for row in range(1, len(labels), 2):
-        axes.axhspan(row - 0.5, row + 0.5, color="#f4f5f7", linewidth=0, zorder=0)
-    for number, (name, (value, low, high)) in enumerate(series.items()):
-        y = np.arange(len(labels)) + _offset(number, len(series))
-        axes.hlines(y, low, high, color=_colour(number), linewidth=1.3)
-        axes.plot(value, y, linestyle="", label=name, **_marker(number))
-    if reference is not None:
-        axes.axvline(reference, color=MUTED, linewidth=0.8, linestyle=(0, (3, 3)), zorder=1)
-    if log:
-        _log_axis(axes)
-    if percent:
-        left, right = axes.get_xlim()
-        axes.set_xlim(max(left, -0.02), min(right, 1.02))
-        _percent(axes.xaxis)
+    for place, (title, series) in enumerate(panels.items()):
+        axes = _rows(figure, labels, title, place, len(panels))
+        for row in range(1, len(labels), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color="#f4f5f7", linewidth=0, zorder=0)
+        for number, (name, (value, low, high)) in enumerate(series.items()):
+            y = np.arange(len(labels)) + _offset(number, len(series))
+            axes.hlines(y, low, high, color=_colour(number), linewidth=1.3)
+            axes.plot(value, y, linestyle="", label=name, **_marker(number))
+        if reference is not None:
+            axes.axvline(reference, **DASHED)
+        if log:
+            _log_axis(axes)
+        if percent:
+            left, right = axes.get_xlim()
+            axes.set_xlim(max(left, -0.02), min(right, 1.02))
+            _percent(axes.xaxis)
     _legend(figure, axes)
 
 
@@ -111,12 +132,13 @@ def bars(
     axis_title: str,
     percent: bool = False,
     stacked: bool = False,
+    colours: Sequence[str] = PALETTE,
 ) -> Chart:
     """A row per label, with a bar for each series."""
     values = {name: np.asarray(row, float) for name, row in series.items()}
-    draw = partial(_bars, _wrapped(labels, 42), values, axis_title, percent, stacked)
+    draw = partial(_bars, _wrapped(labels, 42), values, axis_title, percent, stacked, colours)
     legend = 0.3 if stacked and len(series) > 1 else 0
-    return Chart(draw, WIDTH, _height(len(labels), 1 if stacked else len(series), 0.11) + legend)
+    return Chart(draw, WIDTH, _height(len(labels), 1 if stacked else len(series)) + legend)
 
 
 def _bars(
@@ -125,17 +147,19 @@ def _bars(
     axis_title: str,
     percent: bool,
     stacked: bool,
+    colours: Sequence[str],
     figure: Any,
 ) -> None:
     axes = _rows(figure, labels, axis_title)
     y, left = np.arange(len(labels)), np.zeros(len(labels))
     for number, (name, values) in enumerate(series.items()):
+        look = {"label": name, "color": colours[number % len(colours)], "edgecolor": "white"}
         if stacked:
-            axes.barh(y, values, 0.7, left, label=name, color=_colour(number))
+            axes.barh(y, values, 0.7, left, **look)
             left = left + np.nan_to_num(values)
         else:
             place, thickness = y + _offset(number, len(series)), 0.72 / len(series)
-            axes.barh(place, values, thickness, label=name, color=_colour(number))
+            axes.barh(place, values, thickness, **look)
     if percent:
         _percent(axes.xaxis)
     elif all((values % 1 == 0).all() for values in series.values()):
@@ -157,7 +181,7 @@ def _histogram(
     axes = _plane(figure, x_title, y_title)
     axes.bar(np.linspace(0, 1, len(counts)), counts, 0.85 / (len(counts) - 1))
     if reference is not None:
-        axes.axvline(reference, color=INK, linewidth=0.8, linestyle=(0, (3, 3)))
+        axes.axvline(reference, **DASHED | {"color": INK})
     axes.yaxis.get_major_locator().set_params(integer=True)
     _percent(axes.xaxis)
 
@@ -190,7 +214,7 @@ def _lines(
         axes.set_ylim(-0.02, 1.02)
         _percent(axes.yaxis)
     if diagonal:
-        axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, linestyle=(0, (3, 3)), zorder=1)
+        axes.plot([0, 1], [0, 1], **DASHED)
         _percent(axes.xaxis)
     elif len(places := {float(at) for x, _ in series.values() for at in x}) <= 10:
         axes.set_xticks(sorted(places))
@@ -289,14 +313,15 @@ def _wrapped(labels: Sequence[str], width: int, most_lines: int = 2) -> list[str
     return ["\n".join(wrapper.wrap(str(label))) for label in labels]
 
 
-def _height(rows: int, series: int, each: float) -> float:
+def _height(rows: int, series: int) -> float:
     legend = 0.25 * math.ceil(series / 4) if series > 1 else 0
-    return min(0.6 + legend + rows * max(0.27, each * series + 0.08), 20)
+    return min(0.6 + legend + rows * max(0.27, 0.11 * series + 0.08), 20)
 
 
-def _rows(figure: Any, labels: list[str], axis_title: str) -> Any:
-    axes = figure.add_subplot(xlabel=axis_title, ylim=(len(labels) - 0.5, -0.5))
-    axes.set_yticks(range(len(labels)), labels, linespacing=0.9)
+def _rows(figure: Any, labels: list[str], title: str, place: int = 0, panels: int = 1) -> Any:
+    axes = figure.add_subplot(1, panels, place + 1, xlabel=title, ylim=(len(labels) - 0.5, -0.5))
+    own = [] if place else labels
+    axes.set_yticks(range(len(own)), own, linespacing=0.9)
     axes.spines["left"].set_visible(False)
     axes.grid(axis="x")
     return axes
@@ -311,6 +336,12 @@ def _plane(figure: Any, x_title: str, y_title: str) -> Any:
 
 def _offset(number: int, count: int) -> float:
     return (number - (count - 1) / 2) * 0.72 / count
+
+
+def shades(count: int) -> list[str]:
+    """From light to dark, for ordered answers."""
+    steps = np.linspace((198, 219, 239), (8, 48, 107), count).astype(int)
+    return ["#{:02x}{:02x}{:02x}".format(*step) for step in steps]
 
 
 def _colour(number: int) -> str:

@@ -16,6 +16,7 @@ from labelling.studyfile.spec import QuestionSpec, plain_name
 
 STATUSES = ["complete", "in_progress", "abandoned", "excluded", "surplus"]
 LOWEST_CONFIDENCE, HIGHEST_CONFIDENCE = 1, 5
+MODES = ["real", "test", "simulated"]
 NO_ANSWER = "no answer"
 
 
@@ -117,12 +118,14 @@ class Export:
     def _one_mode(self, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
         """Real, test and simulated people never share a result."""
         modes = pd.Series(self.folder.about.get("mode", "real"), table.index)
-        for column in {"source", "mode"} & set(table.columns):
-            modes[table[column].str.casefold() == "simulated"] = "simulated"
-        present = [mode for mode in ("real", "test", "simulated") if (modes == mode).any()]
+        if "mode" in table:
+            modes = table["mode"].str.casefold().where(lambda own: own.isin(MODES), modes)
+        if "source" in table:
+            modes = modes.mask(table["source"].str.casefold() == "simulated", "simulated")
+        present = [mode for mode in MODES if (modes == mode).any()]
         mode = next(iter(present), self.folder.about.get("mode", "real"))
         if len(present) > 1:
-            others = some(int((modes != mode).sum()), "simulated participant")
+            others = some(int((modes != mode).sum()), f"{' or '.join(present[1:])} participant")
             self.notes.append(f"The export also holds {others}, left out of every result.")
         return mode, table[modes == mode]
 

@@ -40,8 +40,8 @@ class Results:
     def reference(self) -> str:
         if len(self.answers) and self.export.reference is None:
             raise Unavailable(
-                "No classifier has labelled the photos that people judged. Run `train` or "
-                "`import_predictions`, then make the report again."
+                "No classifier has labelled the photos that people judged. Train the collection or "
+                "import predictions, then make the report again."
             )
         return str(self.export.reference)
 
@@ -141,8 +141,18 @@ class Results:
     def term_name(self, term: str) -> str:
         if term.startswith("arm="):
             return f"Arm: {self.arm_name(term.removeprefix('arm='))}"
-        own = {"home": "Photo of the home class", "machine_correct": "Classifier is right"}
+        own = {"home": "Home class", "machine_correct": "Classifier is right"}
+        for question in self.spec.questions + self.spec.photo_questions:
+            name = self.question_name(question.key)
+            for key, choice in models.question_terms(question).items():
+                own[key] = f"{name}: {choice}" if choice else name
         return (own | self._titles["factors"]).get(term) or spoken(term)
+
+    def question_name(self, key: str) -> str:
+        """A question's wording is too long for a table, so its key stands for it."""
+        stem, _, last = key.rpartition("_")
+        about = (self._titles["classes"] | self._titles["arms"]).get(last)
+        return f"{spoken(stem)}: {about}" if stem and about and last != ALL else spoken(key)
 
     @cached_property
     def _titles(self) -> dict[str, dict[str, str]]:

@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
+from analysis.vision import scores
+
 ALPHA = 0.05
 Z = float(special.ndtri(1 - ALPHA / 2))
 # Below this, a variance is rounding error: everyone gave the same value.
@@ -130,6 +132,4 @@ def with_holm(table: pd.DataFrame, column: str = "p") -> pd.DataFrame:
 
 def wilson(share: ArrayLike, n: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Wilson's interval for a share of independent trials, such as a machine's photos."""
-    p, pull = np.asarray(share, float), Z**2 / np.asarray(n, float)
-    margin = np.sqrt(pull * p * (1 - p) + pull**2 / 4)
-    return (p + pull / 2 - margin) / (1 + pull), (p + pull / 2 + margin) / (1 + pull)
+    return np.vectorize(scores.wilson, otypes=[float, float])(np.multiply(share, n), n)

@@ -6,11 +6,16 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
-from analysis.stats.inference import codes
+from analysis.stats.inference import codes, infer, pooled_mean
 from analysis.vision.catalogue import EVF_NAMES, PAPER_SETS
+from analysis.vision.cores import single_threaded_blas
 from analysis.vision.fitting import FOLDS, PATHS, fit
 
 COMPONENTS = 32
+COLUMNS = [
+    *("features", "model", "target", "n", "accuracy", "baseline"),
+    *("gain", "gain_low", "gain_high"),
+]
 
 
 def separate_folds(answers: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
@@ -55,22 +60,27 @@ def _narrowed(matrix: np.ndarray, seed: int) -> np.ndarray:
     """The leading principal components. They see no label, so no fold's answers leak."""
     if matrix.shape[1] <= COMPONENTS:
         return matrix
-    left, sizes, _ = randomized_svd(matrix, COMPONENTS, n_iter=2, random_state=seed)
+    # The other cores are drawing figures, and BLAS threads that wait for them only spin.
+    with single_threaded_blas():
+        left, sizes, _ = randomized_svd(matrix, COMPONENTS, n_iter=2, random_state=seed)
     return np.asarray(left * sizes)
 
 
 def cross_validate(
     answers: pd.DataFrame, sets: Mapping[str, np.ndarray], folds: np.ndarray, seed: int
 ) -> pd.DataFrame:
-    """Out-of-fold accuracy of each model on each set, for `true_class` and for `label`."""
-    rows = []
+    """Out-of-fold accuracy of each model on each set, for `true_class` and for `label`.
+
+    `gain` is the accuracy above `baseline`, that of always naming the commonest.
+    """
+    units, rows = answers[["participant", "image"]], []
     for target in ("true_class", "label"):
         wanted = codes(answers[target])
-        baseline = np.bincount(wanted).max() / len(wanted)
+        commonest = wanted == np.bincount(wanted).argmax()
         for name, matrix in sets.items():
             for model in PATHS:
-                guesses = fit(model, matrix, wanted, folds, seed=seed).cv_labels
-                rows.append(
-                    (name, model, target, len(wanted), np.mean(guesses == wanted), baseline)
-                )
-    return pd.DataFrame(rows, columns=["features", "model", "target", "n", "accuracy", "baseline"])
+                right = fit(model, matrix, wanted, folds, seed=seed).cv_labels == wanted
+                gain = infer(pooled_mean(units.assign(gain=1.0 * right - commonest), "gain"))
+                scores = right.mean(), commonest.mean(), gain.value, gain.low, gain.high
+                rows.append((name, model, target, len(wanted), *scores))
+    return pd.DataFrame(rows, columns=COLUMNS)

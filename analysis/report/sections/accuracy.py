@@ -41,7 +41,7 @@ def by_arm_and_class(results: Results) -> Iterator[Block]:
     options = {"axis_title": "Accuracy", "reference": results.chance, "percent": True}
     yield Figure(
         "accuracy",
-        "Accuracy by arm and true class, with 95% intervals",
+        "Accuracy by arm and true class, with 95% intervals; the dashed line is guessing",
         shared.extremes(results, table, "accuracy", percent),
         shared.mean_chart(results, table, "accuracy", **options),
     )

@@ -39,7 +39,7 @@ def scores(results: Results) -> Iterator[Block]:
         "classifiers", ["classifier", "features", "model"], sizes + SCORE
     )
     if table["accuracy"].isna().all():
-        raise Unavailable("The classifiers' scores come from `train`, by way of `export --full`.")
+        raise Unavailable("The classifiers' scores need a trained collection and a full export.")
     # An imported classifier has no feature set or model, so it gets a row and a column of its own.
     rows = table["features"].map(set_name).where(table["features"] != "", table["classifier"])
     columns = table["model"].replace(MODELS | {"": "Imported"})
@@ -87,7 +87,7 @@ def audit(results: Results) -> Iterator[Block]:
     folder = results.export.folder
     table = folder.table("audit", ["cue", "description", "visible", "shortcut"], [*SCORE, "chance"])
     if table.empty:
-        raise Unavailable("The shortcut audit comes from `train`, by way of `export --full`.")
+        raise Unavailable("The shortcut audit needs a trained collection and a full export.")
     visible, shortcut = (
         folder.truths("audit", table, name) == 1 for name in ("visible", "shortcut")
     )

@@ -80,7 +80,9 @@ def correlations(results: Results) -> Iterator[Block]:
         "r (95% interval)": with_spans(table, "r"),
         "Corrected p": table["p_holm"].map(starred),
     }
-    yield Table("confidence_correlations", caption, table, pd.DataFrame(shown), shared.HOLM_NOTE, 0)
+    yield Table(
+        "confidence_correlations", caption, table, pd.DataFrame(shown), shared.HOLM_NOTE, 10
+    )
 
 
 def calibration(results: Results) -> Iterator[Block]:
@@ -114,8 +116,8 @@ def calibration(results: Results) -> Iterator[Block]:
         yield _scores(pd.DataFrame(scores, columns=["rater", "n", "auroc", "calibration_error"]))
     if photos.empty:
         yield Notice(
-            "A classifier's calibration needs its probabilities, which `train` stores and "
-            "`export --full` includes."
+            "A classifier's calibration needs its probabilities. A full export has them once the "
+            "collection has been trained."
         )
 
 

@@ -23,7 +23,7 @@ def verdicts(results: Results) -> Iterator[Block]:
     if not results.shares_photos:
         raise Unavailable(
             "Each photo was judged once, so agreement, the crowd's verdict and a photo's "
-            "difficulty cannot be measured. A study gets them with `--judgements` above 1."
+            "difficulty cannot be measured. That needs a study with several judgements of each."
         )
     photos = crowd.photo_difficulty(answers, classes)
     values = [

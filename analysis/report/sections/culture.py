@@ -28,7 +28,7 @@ EFFECTS = {
     "class": "Classes differ in difficulty",
     "arm_by_class": "Arms find different classes easy",
 }
-MEASURES = {"d_prime": "Sensitivity (d′)", "bias": "Bias towards it"}
+MEASURES = {"d_prime": "Sensitivity (d′)", "bias": "Bias towards the class"}
 MOST_PANELS = 12
 
 
@@ -123,23 +123,19 @@ def sensitivity(results: Results) -> Iterator[Block]:
         "Sensitivity (d′) measures the first and bias the second. Bias is minus the criterion c: "
         "with several classes it is usually negative, and what matters is where it is higher."
     )
-    panels = [
-        charts.dots(
-            [results.class_name(key) for key in results.classes],
-            {
-                results.arm_name(str(arm)): shared.points(own, measure, measure)
-                for arm, own in drawn.groupby("arm", sort=False)
-            },
-            title,
-        )
-        for measure, title in (("d_prime", "Sensitivity (d′)"), ("bias", "Bias towards the class"))
-    ]
+    panels = {
+        title: {
+            results.arm_name(str(arm)): shared.points(own, measure, measure)
+            for arm, own in drawn.groupby("arm", sort=False)
+        }
+        for measure, title in MEASURES.items()
+    }
     sharpest, keenest = (_highest(results, drawn, measure) for measure in MEASURES)
     yield Figure(
         "sensitivity",
         "Sensitivity and bias for each class against the others, with 95% intervals",
         f"Sensitivity was highest for {sharpest}, and bias for {keenest}.",
-        charts.side_by_side(*panels),
+        charts.dot_panels([results.class_name(key) for key in results.classes], panels),
     )
     yield Table("sensitivity", "Hit rates, false alarms, sensitivity and bias", table, rows=0)
     homes = {arm: home for arm, home in results.export.homes.items() if arm in arms}

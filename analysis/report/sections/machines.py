@@ -119,7 +119,7 @@ def galleries(results: Results) -> Iterator[Block]:
         names["true_class"] + "\nPeople: " + names["people"] + "\nMachine: " + names["machine"]
     )
     if not shared.pictures(results, captions, 1):
-        raise Unavailable("Galleries need the photos, which come with `export --full`.")
+        raise Unavailable("Galleries need the photos, which only a full export has.")
     majority = ", taking people's commonest label" if results.shares_photos else ""
     for name, (what, chosen) in kinds.items():
         if found := shared.pictures(results, captions[chosen]):

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 import pandas as pd
+from django.conf.locale import LANG_INFO
 
 from analysis.report.blocks import Block, Table
 from analysis.report.design import FROM_ROWS
 from analysis.report.export import HIGHEST_CONFIDENCE
 from analysis.report.results import Results
 from analysis.report.wording import count, listed, some
-from labelling.languages import LANGUAGE_NAMES
 from labelling.studyfile import StudySpec, template
 
 ORIGINAL = "“Visual Cultural Biases in Food Classification”"
@@ -38,7 +38,7 @@ def _sample(results: Results) -> Iterator[str]:
     designed = export.design_source != FROM_ROWS
     arms = [
         f"{count(counted.get(arm.key, 0))} in {results.arm_name(arm.key)}"
-        + (f" ({LANGUAGE_NAMES.get(arm.language, arm.language)})" if designed else "")
+        + (f" ({LANG_INFO[arm.language]['name']})" if designed else "")
         for arm in results.spec.arms
     ]
     who = {"real": "participant"}.get(export.mode, f"{export.mode} participant")

@@ -34,6 +34,8 @@ def flow(results: Results) -> Iterator[Block]:
         "Only complete participants count. Excluded includes the screened out; surplus finished "
         "after their place or a photo had gone to someone else."
     )
+    if erased := export.folder.about.get("withdrawn"):
+        note += f" Not shown, as their answers were erased: {some(erased, 'participant')}."
     yield Table("participant_flow", "From started to counted, by arm", table, shown, note)
 
 
@@ -82,7 +84,7 @@ def background(results: Results) -> Iterator[Block]:
         yield _figure(results, drawn)
     wide = stacked({key: own.reset_index() for key, own in counts.items()}, "question")
     table = wide.melt(["question", "answer"], var_name="arm", value_name="count")
-    shown = wide.assign(question=wide["question"].map(spoken))
+    shown = wide.assign(question=wide["question"].map(results.question_name))
     shown.columns = ["Question", "Answer", *map(results.arm_name, arms)]
     caption = "Answers to every question, by arm"
     yield Table("questionnaire", caption, table, shown, rows=0, grouped=True)
@@ -106,12 +108,14 @@ def _counts(question: QuestionSpec, people: pd.DataFrame, arms: list[str]) -> pd
 
 def _figure(results: Results, counts: dict[str, pd.DataFrame]) -> Figure:
     arms = [results.arm_name(arm) for arm in results.arms]
-    panels = [
-        charts.bars(
-            arms, dict(own.T.items()), f"Participants by {spoken(key).lower()}", stacked=True
-        )
-        for key, own in counts.items()
-    ]
+    ordered = {question.key for question in results.spec.questions if question.type == "scale"}
+    panels = []
+    for key, own in counts.items():
+        answered = len(own.index.drop(DECLINED, errors="ignore"))
+        colours = charts.shades(answered) if key in ordered else charts.PALETTE[:answered]
+        title = f"Participants by {spoken(key).lower()}"
+        series = {str(answer): row for answer, row in own.iterrows()}
+        panels.append(charts.bars(arms, series, title, stacked=True, colours=[*colours, "#b9bec6"]))
     totals = {key: own.sum(axis=1) for key, own in counts.items()}
     commonest = [
         f"on {spoken(key).lower()} was “{own.idxmax()}” "
@@ -123,5 +127,5 @@ def _figure(results: Results, counts: dict[str, pd.DataFrame]) -> Figure:
         f"Participants by arm, {listed(spoken(key).lower() for key in counts)}",
         f"Among {some(len(results.export.people), 'participant')}, the commonest answer "
         f"{listed(commonest)}.",
-        charts.side_by_side(*panels),
+        charts.one_above_another(*panels),
     )

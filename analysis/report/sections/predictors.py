@@ -20,7 +20,7 @@ def table(results: Results) -> Iterator[Block]:
     answers, export = results.answers, results.export
     features = export.folder.features(len(export.photos)) if len(export.photos) else {}
     if not features:
-        yield Notice("The photos' features come from `train`, by way of `export --full`.")
+        yield Notice("The photos' features need a trained collection and a full export.")
     if not features and not export.factors:
         return
     # Importing scikit-learn takes a second, which a report without this table is spared.
@@ -69,17 +69,23 @@ def _figure(results: Results, scores: pd.DataFrame) -> Figure:
         drawn = drawn[~drawn["features"].str.startswith(FACTOR)]
     own = {target: drawn[drawn["target"] == target] for target in TARGETS}
     truth, label = (rows.loc[rows["accuracy"].idxmax()] for rows in own.values())
+    series = {
+        TARGETS[target]: charts.Points(*rows[["gain", "gain_low", "gain_high"]].to_numpy().T * 100)
+        for target, rows in own.items()
+    }
+    best = [
+        f"{percent(row['accuracy'])} of the time ({_name(results, row['features'])}; the commonest "
+        f"makes up {percent(row['baseline'])})"
+        for row in (truth, label)
+    ]
     return Figure(
         "predictors",
-        "Cross-validated accuracy of logistic regression on each set of predictors",
-        f"At best, the true class was predicted for {percent(truth['accuracy'])} of the answers "
-        f"({_name(results, truth['features'])}), and people's label for "
-        f"{percent(label['accuracy'])} ({_name(results, label['features'])}).",
+        "What logistic regression gains from each set of predictors, with 95% intervals",
+        f"At best it named the true class {best[0]}, and people's label {best[1]}.",
         charts.dots(
             [_name(results, key) for key in own["label"]["features"]],
-            {TARGETS[target]: charts.Points(rows["accuracy"]) for target, rows in own.items()},
-            "Accuracy",
-            results.chance,
-            percent=True,
+            series,
+            "Accuracy above that of always naming the commonest, in percentage points",
+            reference=0,
         ),
     )

@@ -1,0 +1,70 @@
+from argparse import ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from labelling import command
+from labelling.lookup import find_study
+
+
+def share(text: str) -> float:
+    """An argument type for 0.05 or 5%."""
+    try:
+        value = float(text.removesuffix("%").replace(",", ".")) / (100 if "%" in text else 1)
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 1:
+        raise ArgumentTypeError(f"'{text}' is not a share such as 0.05 or 5%")
+    return value
+
+
+class Command(command.Command):
+    help = "Show the photos that a quota needs, and the precision and power that it gives."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        design = parser.add_mutually_exclusive_group()
+        design.add_argument("slug", nargs="?", metavar="SLUG", help="a study")
+        design.add_argument("--template", help="or a template (default: food-origin)")
+        design.add_argument("--file", type=Path, help="or a study file")
+        counts: dict[str, Any] = {"type": command.positive, "metavar": "N"}
+        parser.add_argument("--quota", nargs="+", help="per arm; give several to compare", **counts)
+        parser.add_argument("--judgements", help="people per photo", **counts)
+        for option, default, meaning in (
+            ("--accuracy", 0.5, "the accuracy that you expect"),
+            ("--difference", 0.05, "the difference in accuracy that you want to find"),
+            ("--person-icc", 0.05, "the share of the variance that lies between people"),
+            ("--photo-icc", 0.1, "the share of the variance that lies between photos"),
+            ("--test-share", 0.3, "as for import_images"),
+        ):
+            text = f"{meaning} (default: {default})"
+            parser.add_argument(option, type=share, default=default, metavar="SHARE", help=text)
+
+    def needs_home(self, options: dict[str, Any]) -> bool:
+        return bool(options["slug"])
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from analysis.report.plan import plan
+        from analysis.stats.planning import Assumptions
+        from labelling import studyfile
+        from labelling.definition import spec_of
+        from labelling.studies import resized
+
+        if options["slug"]:
+            spec = spec_of(find_study(options["slug"]))
+        elif options["file"]:
+            spec = studyfile.read_study_file(options["file"])
+        else:
+            spec = studyfile.template(options["template"] or "food-origin")
+        specs = [
+            resized(spec, quota, options["judgements"]) for quota in options["quota"] or [None]
+        ]
+        assumed = Assumptions(options["accuracy"], options["person_icc"], options["photo_icc"])
+        table = plan(specs, assumed, options["difference"], options["test_share"])
+        self.stdout.write(table.rename_axis(columns="Quota per arm").to_string())
+        self.stdout.write(
+            "\nMargins and differences are in percentage points. Tests are two-sided at 5%, and\n"
+            f"corrected as in the report. Assumed: an accuracy of {assumed.accuracy:.0%}, with "
+            f"{assumed.person:.0%} of the\nvariance between people and {assumed.photo:.0%} between "
+            "photos."
+        )

@@ -1,0 +1,96 @@
+"""The precision and power of a design, before anyone takes part."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from analysis.stats.inference import ALPHA
+
+WANTED_POWER = 0.8
+
+
+@dataclass(frozen=True)
+class Design:
+    """`homes` has each arm's home class by its number, or None."""
+
+    quotas: Sequence[int]
+    homes: Sequence[int | None]
+    classes: int
+    photos_per_class: int
+    judgements: int = 1
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """`person` and `photo` are the shares of an answer's variance that lie with each."""
+
+    accuracy: float = 0.5
+    person: float = 0.05
+    photo: float = 0.1
+
+
+@dataclass(frozen=True)
+class Precision:
+    """An estimate's standard error. `tests` are corrected for together with it."""
+
+    se: float
+    df: float
+    tests: int = 1
+
+    @property
+    def margin(self) -> float:
+        """Half of the 95% interval."""
+        return float(stats.t.isf(ALPHA / 2, self.df)) * self.se
+
+    def power(self, difference: float) -> float:
+        """At Holm's strictest step, which holds when this is the only true effect."""
+        # The two tails of a t test are the one tail of its square.
+        critical = stats.f.isf(ALPHA / self.tests, 1, self.df)
+        return float(stats.ncf.sf(critical, 1, self.df, (difference / self.se) ** 2))
+
+    @property
+    def detectable(self) -> float:
+        """The difference that is found with the wanted power."""
+        quantiles = stats.t.isf([ALPHA / self.tests / 2, 1 - WANTED_POWER], self.df)
+        return float(quantiles.sum()) * self.se
+
+
+def precisions(design: Design, assumed: Assumptions) -> dict[str, Precision]:
+    """Of the report's main estimates. Those of an arm are for the smallest arms."""
+    total, arms = assumed.accuracy * (1 - assumed.accuracy), len(design.quotas)
+    each, everyone = design.photos_per_class * design.classes, sum(design.quotas)
+    smallest = sorted(design.quotas)[:2]
+
+    def variance(people: int, photos: int, judgements: float = 1) -> float:
+        repeats = (photos - 1) * assumed.person + (judgements - 1) * assumed.photo
+        return total * (1 + repeats) / (people * photos)
+
+    def mean(people: int, photos: int, judgements: float, tests: int = 1) -> Precision:
+        return Precision(math.sqrt(variance(people, photos, judgements)), people - 1, tests)
+
+    in_arm = max(1, design.judgements / arms)
+    found = {
+        "overall": mean(everyone, each, design.judgements, arms + 1 if arms > 1 else 1),
+        "arm": mean(smallest[0], each, in_arm),
+        "cell": mean(smallest[0], design.photos_per_class, in_arm),
+    }
+    if arms > 1:
+        # Arms judge the same photos, if any are shared, so a difference gains no variance by it.
+        se = math.sqrt(sum(variance(people, each) for people in smallest))
+        tests = math.comb(arms, 2) * (design.classes + 1)
+        found["between_arms"] = Precision(se, sum(smallest) - 2, tests)
+    if (information := _home_information(design)) > 1e-9:
+        se = math.sqrt(total * (1 - assumed.person) / information)
+        found["home"] = Precision(se, everyone - 1)
+    return {name: precision for name, precision in found.items() if precision.df > 0}
+
+
+def _home_information(design: Design) -> float:
+    """The sum of squares of `home` that is left beside each person's and each class's level."""
+    home = np.array([[own == key for key in range(design.classes)] for own in design.homes], float)
+    home -= home.mean(axis=1, keepdims=True)
+    home -= np.average(home, axis=0, weights=design.quotas)
+    return float((home**2).sum(axis=1) @ np.array(design.quotas)) * design.photos_per_class
