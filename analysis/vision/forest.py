@@ -16,19 +16,21 @@ from analysis.vision.cores import in_parallel
 from analysis.vision.problem import Candidate, Problem
 
 TREES = 200
-TREES_FOR_FEW_COLUMNS = 50  # with one column to choose from, trees hardly differ
 MAX_DRAWS = 20_000
+QUICK_TREES = 100
+QUICK_DRAWS = 600
 
 
 def forest_path(problem: Problem) -> Iterator[Candidate]:
     n_rows, n_columns = problem.train.shape
-    draws = min(n_rows, MAX_DRAWS)
+    draws = min(n_rows, QUICK_DRAWS if problem.quick else MAX_DRAWS)
     smallest = 2 if n_columns > 3 else max(2, draws // 100)
     sizes = np.unique(np.geomspace(smallest, max(smallest, draws // 3), 6).round().astype(int))
     held_out = np.zeros((len(sizes), n_rows, problem.n_classes), np.float32)
     test = np.zeros((len(sizes), len(problem.test), problem.n_classes), np.float32)
-    trees = range(TREES if n_columns > 3 else TREES_FOR_FEW_COLUMNS)
-    grow = partial(_votes, problem, np.asfortranarray(problem.train), sizes)
+    # With one column to choose from, trees hardly differ, and a quarter as many will do.
+    trees = range((QUICK_TREES if problem.quick else TREES) // (1 if n_columns > 3 else 4))
+    grow = partial(_votes, problem, np.asfortranarray(problem.train), sizes, draws)
     for inside, fold_votes, test_votes in in_parallel(grow, trees):
         held_out[:, inside] += fold_votes
         test += test_votes
@@ -39,13 +41,13 @@ def forest_path(problem: Problem) -> Iterator[Candidate]:
 
 
 def _votes(
-    problem: Problem, by_column: np.ndarray, sizes: np.ndarray, number: int
+    problem: Problem, by_column: np.ndarray, sizes: np.ndarray, draws: int, number: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One tree's fold, and its votes (size, row, class) on that fold and on the test rows."""
     random = np.random.default_rng([problem.seed, number])
     inside = problem.folds == number % problem.n_folds
     pool = np.flatnonzero(~inside if problem.n_folds > 1 else inside)
-    drawn = random.choice(pool, min(len(inside), MAX_DRAWS))
+    drawn = random.choice(pool, draws)
     tree = DecisionTreeClassifier(
         max_features="sqrt",
         min_samples_split=int(sizes[0]),

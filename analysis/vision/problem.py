@@ -23,6 +23,7 @@ class Problem:
     folds: np.ndarray
     test: np.ndarray
     seed: int
+    quick: bool = False
 
     @property
     def n_classes(self) -> int:

@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from analysis.training_summary import summary
+from analysis.vision.catalogue import BACKBONES, MODELS, PAPER_SETS
+from labelling import command
+from labelling.lookup import find_collection
+
+
+def listed(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+class Command(command.Command):
+    help = "Train classifiers on a collection, score them, and audit it for shortcuts."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        short_names = ", ".join(name for name in BACKBONES if name != "dnn")
+        parser.add_argument("collection")
+        parser.add_argument(
+            "--features",
+            type=listed,
+            help=f"some of {','.join(PAPER_SETS)} (default: all of them, and SigLIP)",
+        )
+        parser.add_argument(
+            "--models", type=listed, help=f"some of {','.join(MODELS)} (default: all of them)"
+        )
+        parser.add_argument(
+            "--backbone",
+            metavar="NAME",
+            help=f"a further pretrained model: a hub name, a folder, or one of {short_names}",
+        )
+        parser.add_argument(
+            "--out", type=Path, metavar="DIR", help="where the tables go (default: in the home)"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from analysis.training import train, write_training
+
+        collection = find_collection(options["collection"])
+        out = options["out"] or Path(settings.BLINDTASTE_HOME, "results", "train", collection.slug)
+        training = train(
+            collection, options["features"], options["models"], options["backbone"], self.progress
+        )
+        self.stdout.write("\n".join(summary(training)))
+        for note in training.notes:
+            self.warn(note)
+        write_training(training, out)
+        self.stdout.write(f"\nWrote classifiers.csv, the confusion matrices and the audit to {out}")

@@ -1,0 +1,179 @@
+"""The paper's Table 2: every feature set by every model, tuned on the training photos."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from django.db import transaction
+
+from analysis.features import photo_features
+from analysis.models import Audit, Classifier
+from analysis.predictions import Predictions, new_classifier, ranked_classifiers
+from analysis.shortcuts import audit
+from analysis.training_photos import TrainingPhotos, training_photos
+from analysis.training_tables import write_training
+from analysis.vision.backbones import Unavailable
+from analysis.vision.catalogue import DEFAULT_BACKBONE, EVF_NAMES, MODELS, PAPER_SETS, set_name
+from analysis.vision.fitting import fit
+from labelling.errors import Refusal, some_of
+from labelling.models import Collection
+from labelling.progress import Progress, silent
+
+__all__ = ["Training", "train", "write_training"]
+
+
+@dataclass(frozen=True)
+class Training:
+    classifiers: list[Classifier]
+    reference: Classifier
+    audit: Audit
+    notes: list[str]
+    seconds: dict[str, float]
+
+
+def train(
+    collection: Collection,
+    features: Sequence[str] | None = None,
+    models: Sequence[str] | None = None,
+    backbone: str | None = None,
+    progress: Progress = silent,
+) -> Training:
+    """Fit and store the classifiers, replacing those of the same names.
+
+    Without `features`, these are the paper's five sets and a modern backbone.
+    """
+    names = _chosen(features, PAPER_SETS, "feature set")
+    models = _chosen(models, MODELS, "model")
+    if backbone or features is None:
+        names.append(backbone or DEFAULT_BACKBONE)
+    photos = training_photos(collection)
+    notes: list[str] = []
+    seconds: dict[str, float] = {}
+    sets = _feature_sets(photos, names, notes, seconds, progress)
+    with _timed(seconds, "fitting"):
+        classifiers = _classifiers(photos, sets, models, progress)
+    with _timed(seconds, "audit"):
+        findings = audit(photos, sets.get(set_name(DEFAULT_BACKBONE)), progress)
+    # All at once, so that a running study never has half a table to choose its reference from.
+    with transaction.atomic():
+        Collection.objects.select_for_update().get(pk=collection.pk)
+        collection.classifiers.filter(name__in=[item.name for item in classifiers]).delete()
+        for classifier in classifiers:
+            classifier.save()
+        Audit.objects.filter(collection=collection).delete()
+        findings.save()
+    ranked = ranked_classifiers(collection)
+    return Training(classifiers, ranked[0], findings, notes + _cautions(photos, ranked), seconds)
+
+
+def _chosen(names: Sequence[str] | None, known: Sequence[str], kind: str) -> list[str]:
+    asked = {name.strip().lower() for name in names or ()} - {""}
+    if names is None or "all" in asked:
+        asked = (asked - {"all"}) | set(known)
+    if unknown := sorted(asked - set(known)):
+        hint = " Other networks go under --backbone." if known is PAPER_SETS else ""
+        raise Refusal(
+            f"There is no {kind} {some_of(unknown)}. Choose from {','.join(known)}.{hint}"
+        )
+    if not asked:
+        raise Refusal(f"Name at least one {kind}, from {','.join(known)}.")
+    return [name for name in known if name in asked]
+
+
+def _feature_sets(
+    photos: TrainingPhotos,
+    names: list[str],
+    notes: list[str],
+    seconds: dict[str, float],
+    progress: Progress,
+) -> dict[str, np.ndarray]:
+    sets = {}
+    failures: dict[str, list[str]] = {}
+    for name in names:
+        try:
+            with _timed(seconds, set_name(name)):
+                sets[set_name(name)] = photo_features(photos.all, name, progress)
+        except Unavailable as error:
+            left_out = [set_name(name)]
+            if name == "dnn" and set(PAPER_SETS) <= set(names):
+                left_out.append("all")
+            failures.setdefault(str(error), []).extend(left_out)
+    if not sets:
+        raise Refusal(" ".join(failures))
+    notes += [f"Left out: {', '.join(left)}. {why}" for why, left in failures.items()]
+    return sets
+
+
+def _table_rows(sets: dict[str, np.ndarray]) -> dict[str, list[np.ndarray]]:
+    """Each row of the table, in the paper's order, with the columns that it is made of."""
+    rows = {}
+    if "evf" in sets:
+        rows |= {f"evf_{name}": [sets["evf"][:, [at]]] for at, name in enumerate(EVF_NAMES)}
+    rows |= {name: [sets[name]] for name in PAPER_SETS if name in sets}
+    if all(name in sets for name in PAPER_SETS):
+        rows["all"] = [sets[name] for name in PAPER_SETS]
+    return rows | {name: [values] for name, values in sets.items() if name not in PAPER_SETS}
+
+
+def _classifiers(
+    photos: TrainingPhotos, sets: dict[str, np.ndarray], models: list[str], progress: Progress
+) -> list[Classifier]:
+    rows = _table_rows(sets)
+    photo_ids = np.array([photo.pk for photo in photos.test], int)
+    newest = max(photo.pk for photo in photos.all)
+    classifiers: list[Classifier] = []
+    progress("Classifiers", 0, len(rows) * len(models))
+    for features, parts in rows.items():
+        known, test = photos.split(parts[0] if len(parts) == 1 else np.hstack(parts))
+        for model in models:
+            result = fit(model, known, photos.labels, photos.folds, test, photos.collection.seed)
+            classifier = new_classifier(
+                Predictions(photo_ids, result.labels, photos.truth),
+                (result.classes, result.probabilities),
+                collection=photos.collection,
+                name=f"{features}-{model}",
+                features=features,
+                model=model,
+                setting=result.setting,
+                dimensions=known.shape[1],
+                n_train=len(known),
+                cv_accuracy=result.cv_accuracy,
+                cv_loss=result.cv_loss,
+                newest_photo_id=newest,
+            )
+            classifiers.append(classifier)
+            progress("Classifiers", len(classifiers), len(rows) * len(models))
+    return classifiers
+
+
+def _cautions(photos: TrainingPhotos, ranked: list[Classifier]) -> list[str]:
+    cautions = []
+    unseen = photos.collection.classes.filter(
+        pk__in=np.setdiff1d(photos.truth[photos.scored], photos.labels).tolist()
+    )
+    if unseen:
+        cautions.append(
+            f"No training photo has the class {some_of(unseen.order_by('name'))}, so no "
+            "classifier ever names it. Import more photos of it."
+        )
+    if not photos.scored.any():
+        cautions.append(
+            "There are no test photos, so there is no accuracy but the cross-validated one. "
+            "Import photos with a --test-share above 0."
+        )
+    newest = ranked[0].newest_photo_id
+    if old := [item for item in ranked if not item.imported and item.newest_photo_id < newest]:
+        cautions.append(
+            f"{some_of(old)} were trained before the last import, so they are not chosen as the "
+            "reference. Train their features again to bring them up to date."
+        )
+    return cautions
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    seconds[stage] = time.perf_counter() - start

@@ -1,0 +1,49 @@
+"""Pretrained networks as functions from pictures to embeddings."""
+
+import json
+import threading
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from analysis.vision.hub import Unavailable, loading, model_folder
+
+__all__ = ["Embed", "Unavailable", "folder_stamp", "load_backbone"]
+
+Embed = Callable[[Sequence[Image.Image]], np.ndarray]
+
+_one_at_a_time = threading.Lock()
+
+
+def load_backbone(source: str) -> Embed:
+    """The network of a hub name or folder. It runs on the calling thread, or on a GPU."""
+    with _one_at_a_time, loading(source):
+        import torch  # noqa: F401 (nothing is downloaded that could not be run)
+
+        folder = model_folder(source)
+        return _load(folder, folder_stamp(folder))
+
+
+def folder_stamp(folder: Path) -> tuple[tuple[Path, int, int], ...]:
+    """A model's files with their sizes and times, which change when it is saved again."""
+    files = (path for path in folder.glob("*") if path.suffix in (".json", ".safetensors", ".bin"))
+    return tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in sorted(files))
+
+
+@lru_cache(maxsize=2)
+def _load(folder: Path, stamp: object) -> Embed:
+    from analysis.vision import timm_models
+
+    config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+    if config.get("architecture") in timm_models.NETWORKS:
+        embed = timm_models.load(folder, config)
+    else:
+        from analysis.vision import transformers_models
+
+        embed = transformers_models.load(folder)
+    # A model that is not for pictures fails here, before any work is handed out.
+    embed([Image.effect_mandelbrot((64, 64), (-2, -1, 1, 1), 20).convert("RGB")])
+    return embed

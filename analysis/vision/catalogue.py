@@ -1,0 +1,51 @@
+"""The names of feature sets, backbones and models. Importing this loads no library."""
+
+import re
+from pathlib import Path
+
+PAPER_SETS = ("evf", "histogram", "lbp", "sift", "dnn")
+HAND_MADE = ("evf", "histogram", "lbp", "sift", "border")
+MODELS = ("nb", "log", "rf")
+EVF_NAMES = (
+    "brightness",
+    "sharpness",
+    "contrast",
+    "colourfulness",
+    "entropy",
+    "rgb_contrast",
+    "sharpness_variation",
+    "saturation",
+    "saturation_variation",
+    "naturalness",
+)
+BACKBONES = {
+    "dnn": "timm/vgg16.tv_in1k",
+    "siglip": "google/siglip-base-patch16-224",
+    "dinov2": "facebook/dinov2-small",
+    "resnet50": "microsoft/resnet-50",
+    "vit": "google/vit-base-patch16-224",
+    "mobilenetv3": "timm/mobilenetv3_large_100.ra_in1k",
+}
+DEFAULT_BACKBONE = BACKBONES["siglip"]
+
+
+def source_of(name: str) -> str:
+    """What computes a feature set: a hand-made set's name, a hub name or an absolute path."""
+    if name in HAND_MADE:
+        return name
+    folder = Path(name).expanduser()
+    if name != "dnn" and (folder / "config.json").is_file():
+        return str(folder.resolve())
+    return BACKBONES.get(re.sub("[-_]", "", name.lower()), name)
+
+
+def set_name(name: str) -> str:
+    """What tables and file names call a feature set."""
+    source = source_of(name)
+    if source in HAND_MADE:
+        return source
+    if source == BACKBONES["dnn"]:
+        return "dnn"
+    short = re.sub(r"[^\w.-]+", "_", Path(source).name.lower())[:100]
+    taken = short in (*HAND_MADE, "dnn", "all") or short.startswith("evf_")
+    return f"backbone_{short}" if taken else short

@@ -1,0 +1,105 @@
+"""VGG-16's convolutions in 8-bit integers, on ONNX Runtime.
+
+The ranges are fixed, not calibrated on the user's photos, so a photo's features depend on
+nothing but the photo. A picture that does not suit them is run in float32 instead.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+from analysis.vision.backbones import Embed
+from analysis.vision.timm_models import VGG_LAYERS, VGG_POOLED, Weights, crop, vgg_fc1
+
+# The activation that each layer stores as 255: about the highest that a photo reaches.
+CEILINGS = (18, 28, 40, 80, 90, 110, 140, 140, 95, 80, 60, 45, 35)
+# Seven bits, on every CPU: AVX2 adds pairs of products in 16 bits, which eight would overflow.
+LARGEST_WEIGHT = 63
+
+
+class QuantisedVgg:
+    def __init__(self, weights: Weights, settings: dict[str, Any], exact: Embed) -> None:
+        import onnxruntime  # only here, as its telemetry has been turned off by now
+
+        self.weights, self.settings, self.exact = weights, settings, exact
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self.session = onnxruntime.InferenceSession(
+            _graph(weights, settings), options, providers=["CPUExecutionProvider"]
+        )
+
+    def __call__(self, pictures: Sequence[Image.Image]) -> np.ndarray:
+        maps, peaks = zip(*map(self.convolve, pictures), strict=True)
+        torch.set_num_threads(1)
+        activations = torch.from_numpy(np.concatenate(maps)) * (CEILINGS[-1] / 255)
+        rows = vgg_fc1(self.weights, activations).numpy()
+        if unsuited := [index for index, peak in enumerate(peaks) if not _suits(peak)]:
+            rows[unsuited] = self.exact([pictures[index] for index in unsuited])
+        return rows
+
+    def convolve(self, picture: Image.Image) -> tuple[np.ndarray, np.ndarray]:
+        """The last feature map, and the highest level that each layer reached."""
+        # The network pads with the mean colour. A fourth channel lets the fast kernels run.
+        pixels = np.zeros((1, 226, 226, 4), np.uint8)
+        pixels[..., :3] = np.round(255 * np.array(self.settings["mean"]))
+        pixels[0, 1:-1, 1:-1, :3] = crop(picture, self.settings)
+        *peaks, last_map = self.session.run(None, {"pixels": pixels})
+        return last_map, np.array(peaks)
+
+
+def _suits(peaks: np.ndarray) -> bool:
+    """False for a picture so harsh that it is clipped, or so faint that rounding shows."""
+    return bool((peaks == 255).sum() < 4 and peaks[2:8].mean() > 85)
+
+
+def _graph(weights: Weights, settings: dict[str, Any]) -> bytes:
+    from onnx import TensorProto, helper, numpy_helper
+
+    nodes, constants, outputs = [], [], []
+
+    def add(operator: str, source: str, *values: Any, **attributes: Any) -> str:
+        name = f"n{len(nodes)}"
+        inputs = [f"{name}_{number}" for number in range(len(values))]
+        constants.extend(map(numpy_helper.from_array, map(np.asarray, values), inputs))
+        nodes.append(helper.make_node(operator, [source, *inputs], [name], **attributes))
+        return name
+
+    x, step, zero = add("Transpose", "pixels", perm=[0, 3, 1, 2]), np.float32(1 / 255), np.uint8(0)
+    for layer, ceiling in zip(VGG_LAYERS, CEILINGS, strict=True):
+        kernel, units, bias = _quantised_layer(weights, settings, layer, step)
+        next_step = np.float32(ceiling / 255)
+        zeros = np.zeros(len(units), np.int8)
+        # Outputs below zero are clipped to it, which is the ReLU.
+        values = (step, zero, kernel, units, zeros, next_step, zero, bias)
+        x, step = add("QLinearConv", x, *values, pads=[1 if layer else 0] * 4), next_step
+        if layer in VGG_POOLED:
+            x = add("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2])
+        outputs.append(add("ReduceMax", x, keepdims=0))
+    graph = helper.make_graph(
+        nodes,
+        "vgg16",
+        [helper.make_tensor_value_info("pixels", TensorProto.UINT8, [1, 226, 226, 4])],
+        [helper.make_tensor_value_info(name, TensorProto.UINT8, None) for name in [*outputs, x]],
+        constants,
+    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    return bytes(model.SerializeToString())
+
+
+def _quantised_layer(
+    weights: Weights, settings: dict[str, Any], layer: int, step: np.float32
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A layer's whole-number kernel, the unit of each of its filters, and its bias."""
+    kernel, bias = (weights[f"features.{layer}.{part}"].numpy() for part in ("weight", "bias"))
+    if layer == 0:  # it takes raw pixels, so the normalisation moves into its weights
+        kernel = kernel / np.array(settings["std"], np.float32)[:, None, None]
+    units = np.abs(kernel).max(axis=(1, 2, 3)) / LARGEST_WEIGHT
+    kernel = np.round(kernel / units[:, None, None, None])
+    bias = bias / (units * step)
+    if layer == 0:
+        bias = bias - kernel.sum(axis=(2, 3)) @ (255 * np.array(settings["mean"]))
+        kernel = np.pad(kernel, ((0, 0), (0, 1), (0, 0), (0, 0)))
+    return kernel.astype(np.int8), units, bias.round().astype(np.int32)
