@@ -8,4 +8,5 @@ urlpatterns = [
     path("", views.welcome),
     path("healthz", views.health),
     path("admin/", admin.site.urls),
+    path("api/", include("dashboard.api.urls")),
 ]

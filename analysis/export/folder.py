@@ -11,7 +11,6 @@ from analysis import tidy
 from analysis.export.answers import Answers, Table
 from analysis.export.full_columns import TABLE_NAMES
 from analysis.export.public import PublicAnswers
-from analysis.predictions import ranked_classifiers
 from labelling import table_writer
 from labelling.definition import spec_of
 from labelling.errors import Refusal, suggest
@@ -122,9 +121,8 @@ def _tables(answers: Answers, folder: Path, full: bool) -> Iterator[Table]:
     run, spec = answers.run, answers.spec
     yield answers.participants()
     yield answers.responses()
-    collection = run.study.collection
-    classifiers = ranked_classifiers(collection, spec.analysis.reference_classifier or "")
-    names = tidy.class_names(collection, spec)
+    classifiers = tidy.classifiers_of(run.study)
+    names = tidy.class_names(run.study.collection, spec)
     judged = tidy.judged_photos(run)
     images = dict(judged.values_list("pk", "name")) if classifiers else {}
     predictions = tidy.prediction_rows(classifiers, images, names)

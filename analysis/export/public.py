@@ -10,6 +10,7 @@ from statistics import median_low
 from typing import Any
 
 from analysis.export.answers import Answers, Table
+from analysis.tidy import number_of
 from analysis.tidy.columns import PARTICIPANT, Public, Variable
 from labelling.models import Run
 from labelling.progress import Progress
@@ -115,7 +116,7 @@ class PublicAnswers(Answers):
 
     def _cells(self, column: Variable, values: Row, cells: Sequence[Row]) -> Row:
         if column == PARTICIPANT:
-            ids = {old: f"a{self.places[int(old[1:])]:0{self.digits}d}" for old in set(values)}
+            ids = {old: f"a{self.places[number_of(old)]:0{self.digits}d}" for old in set(values)}
             return [ids[old] for old in values]
         if column.public is Public.MASK:
             return [value and MASKED for value in values]

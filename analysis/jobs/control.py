@@ -21,10 +21,11 @@ from labelling.models import Collection, Study
 logger = logging.getLogger(__name__)
 Kind, State = Job.Kind, Job.State
 
-OF_STUDIES = (Kind.EXPORT, Kind.REPORT)
+OF_STUDIES = (Kind.EXPORT, Kind.REPORT, Kind.SIMULATE, Kind.BATCH)
 MOST_UPLOADED: dict[str, int] = {
     Kind.IMPORT: limits.ARCHIVE_BYTES,
     Kind.PREDICTIONS: limits.TABLE_BYTES,
+    Kind.BATCH: limits.TABLE_BYTES,
     Kind.SEARCH: limits.PHOTO_BYTES,
 }
 """The kinds that need an upload named `file`, each with its limit in bytes."""
@@ -103,13 +104,13 @@ def _check(job: Job, uploads: Mapping[str, File]) -> None:
     if (job.kind in OF_STUDIES) != (job.study is not None):
         needed = "study" if job.kind in OF_STUDIES else "collection"
         raise Refusal(f"A job of the kind {job.kind} works on a {needed}. Name one.")
-    if job.kind in OF_STUDIES:
+    if job.kind in (Kind.EXPORT, Kind.REPORT):
         from analysis.export import check_options
 
         check_options(**job.options)
     elif job.kind == Kind.IMPORT:
         check_slug(job.collection_slug)
-    else:
+    elif job.study is None:
         find_collection(job.collection_slug)
     if job.kind in MOST_UPLOADED:
         _check_upload(job.kind, uploads.get("file"))

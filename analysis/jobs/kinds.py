@@ -4,15 +4,17 @@ A job's options and uploads are the function's keyword arguments. Each imports w
 that a worker loads no model for an export.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from analysis.models import Job
-from labelling.lookup import find_collection
+from labelling.lookup import find_collection, find_study
 from labelling.models import Collection, Run
 from labelling.progress import Progress
+from labelling.table_writer import write_csv
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,17 @@ class Desk:
         return self.folder / "out"
 
     @property
+    def name(self) -> str:
+        """For the file to download."""
+        return f"{self.job.study or self.job.collection_slug}-{self.job.kind}"
+
+    @property
     def collection(self) -> Collection:
         return find_collection(self.job.collection_slug)
 
     @property
     def run(self) -> Run:
-        assert self.job.run, "an export or a report gets its run as it starts"
+        assert self.job.run, "a job that reads answers gets its run as it starts"
         return self.job.run
 
 
@@ -92,6 +99,24 @@ def report(desk: Desk, mode: str | None = None) -> Outcome:
     return Outcome([f"Reported on {exported.participants:,} participants.", *exported.marks])
 
 
+def rehearse(desk: Desk, participants: int | None = None, seed: int | None = None) -> Outcome:
+    from labelling.simulation import simulate
+
+    study = find_study(str(desk.job.study))
+    return Outcome(simulate(study, participants, seed or 0, desk.progress).summary())
+
+
+def check_payments(desk: Desk, file: Path) -> Outcome:
+    from labelling.payments import BATCH_COLUMNS, check_batch
+
+    rows = check_batch(desk.run.study, file)
+    desk.out.mkdir()
+    write_csv(desk.out / f"{desk.name}.csv", BATCH_COLUMNS, rows)
+    verdicts = Counter(row[BATCH_COLUMNS.index("pay")] for row in rows)
+    counts = ", ".join(f"{verdict} {n}" for verdict, n in verdicts.most_common())
+    return Outcome([f"Pay: {counts or 'the file has no rows'}."], {"pay": verdicts})
+
+
 def learn_ingredients(desk: Desk, **options: Any) -> Outcome:
     from analysis.ingredients.training import train_ingredients
 
@@ -122,4 +147,6 @@ KINDS: dict[str, Callable[..., Outcome]] = {
     Job.Kind.INGREDIENTS: learn_ingredients,
     Job.Kind.SIMILARITY: compare_representations,
     Job.Kind.SEARCH: search,
+    Job.Kind.SIMULATE: rehearse,
+    Job.Kind.BATCH: check_payments,
 }

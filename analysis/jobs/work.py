@@ -18,6 +18,7 @@ from analysis.jobs.kinds import KINDS, Desk
 from analysis.jobs.pulse import Superseded, pulse
 from analysis.models import Job
 from labelling.errors import Refusal
+from labelling.models import Run
 from labelling.runs import find_run
 from labelling.tokens import new_token
 
@@ -43,7 +44,7 @@ def run_job(job_id: int) -> None:
         with pulse(attempt) as progress:
             result = _work(Desk(job, folder, progress))
     except Superseded:
-        result = None
+        result = {}
     except (OperationalError, InterfaceError):
         logger.exception("Job %s lost the database. The sweep will take it up again.", job.pk)
         return
@@ -51,11 +52,11 @@ def run_job(job_id: int) -> None:
         result = {"state": State.FAILED, "lease": "", "message": _readable(error, job, folder)}
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-    counted = result is not None and attempt.update(finished_at=timezone.now(), **result)
-    if counted and result and result["state"] == State.DONE:
-        files.delete_uploads(job.uploads)
-    else:
+    counts = result and attempt.update(finished_at=timezone.now(), **result)
+    if not counts or result["state"] == State.FAILED:
         files.delete_results(job.lease)
+    elif not result["uploads"]:
+        files.delete_uploads(job.uploads)
 
 
 @transaction.atomic
@@ -70,8 +71,9 @@ def _claim(job_id: int) -> Job | None:
     ):
         return None
     job = Job.objects.get(pk=job_id)
-    if job.study:
-        job.run = find_run(job.study, job.options.get("mode") or None)
+    if job.study and job.holds_answers:
+        mode = Run.Mode.REAL if job.kind == Job.Kind.BATCH else job.options.get("mode")
+        job.run = find_run(job.study, mode or None)
         job.erasures = tidy.erased_of(job.run).count()
         job.save(update_fields=["run", "erasures"])
     return job
@@ -86,24 +88,22 @@ def _work(desk: Desk) -> dict[str, Any]:
         for purpose, stored in job.uploads.items()
     }
     outcome = KINDS[job.kind](desk, **job.options | uploads)
-    results = []
-    if desk.out.exists():
-        results = [*desk.out.glob(files.PAGE), _pack(desk)]
-        desk.progress("Storing the result", 0, 1)
+    results = sorted(file for file in desk.out.rglob("*") if file.is_file())
+    if len(results) > 1:
+        results = [*desk.out.glob(files.PAGE), _pack(desk, results)]
     return {
         "state": State.DONE,
         "message": "\n".join(outcome.lines),
         "outcome": outcome.found,
         "files": {path.name: files.store_result(job.lease, path) for path in results},
-        "uploads": {},
+        # Kept where erasure may take the result away, so that it can be made again.
+        "uploads": job.uploads if job.holds_answers else {},
         "stage": "",
     }
 
 
-def _pack(desk: Desk) -> Path:
-    job = desk.job
-    path = desk.folder / f"{job.study or job.collection_slug}-{job.kind}.zip"
-    members = sorted(file for file in desk.out.rglob("*") if file.is_file())
+def _pack(desk: Desk, members: list[Path]) -> Path:
+    path = desk.folder / f"{desk.name}.zip"
     with zipfile.ZipFile(path, "w") as archive:
         for done, file in enumerate(members, start=1):
             method = zipfile.ZIP_STORED if file.suffix in PACKED_ALREADY else zipfile.ZIP_DEFLATED

@@ -21,6 +21,8 @@ class Job(models.Model):
         INGREDIENTS = "ingredients", "Learn ingredients"
         SIMILARITY = "similarity", "Evaluate similarity"
         SEARCH = "search", "Search with a photo"
+        SIMULATE = "simulate", "Simulate participants"
+        BATCH = "batch", "Check a batch file"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -81,5 +83,10 @@ class Job(models.Model):
         return self.state in (self.State.FAILED, self.State.ERASED)
 
     @property
+    def holds_answers(self) -> bool:
+        """Such a job's files go when someone's answers are erased. A batch check quotes flags."""
+        return self.kind in (self.Kind.EXPORT, self.Kind.REPORT, self.Kind.BATCH)
+
+    @property
     def names_people(self) -> bool:
-        return bool(self.options.get("recruiter_ids"))
+        return self.kind == self.Kind.BATCH or bool(self.options.get("recruiter_ids"))

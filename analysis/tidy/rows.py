@@ -4,17 +4,18 @@ Times and JSON are fetched as text: making objects of them would take longer tha
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
-from analysis.predictions import predicted_classes
+from analysis.predictions import predicted_classes, ranked_classifiers
 from analysis.tidy.columns import FLAGS, LIST_MARK, further_response_columns
 from labelling.classes import class_keys
-from labelling.models import Collection, Participant, Photo, Run, Trial
+from labelling.definition import spec_of
+from labelling.models import Collection, Participant, Photo, Run, Study, Trial
 from labelling.models.participants import ParticipantQuerySet, participant_id
 from labelling.studyfile import StudySpec
 from labelling.table_writer import Row
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
 
 def participants_of(run: Run) -> ParticipantQuerySet:
     return Participant.objects.filter(run=run.pk).reportable().order_by("number")
+
+
+def number_of(participant: str) -> int:
+    """The reverse of `participant_id`."""
+    return int(participant[1:])
 
 
 def erased_of(run: Run) -> ParticipantQuerySet:
@@ -110,6 +116,20 @@ def prediction_rows(
             for photo, image in images.items()
             if photo in labels
         ]
+
+
+def classifiers_of(study: Study) -> list["Classifier"]:
+    """The study's reference first."""
+    return ranked_classifiers(study.collection, spec_of(study).analysis.reference_classifier or "")
+
+
+def reference_labels(study: Study, photos: Iterable[int]) -> dict[int, str]:
+    """By photo id, for those that the reference classifier has labelled."""
+    classifiers = classifiers_of(study)
+    if not classifiers:
+        return {}
+    labels, names = predicted_classes(classifiers[0]), class_names(study.collection, spec_of(study))
+    return {photo: names[labels[photo]] for photo in photos if photo in labels}
 
 
 def class_names(collection: Collection, spec: StudySpec) -> dict[int, str]:

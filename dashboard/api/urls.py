@@ -1,3 +1,31 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.api.views import about, collections, jobs, studies
+
+app_name = "api"
+urlpatterns = [
+    path("", about.index, name="index"),
+    path("docs/", about.docs, name="docs"),
+    path("schema/", about.schema, name="schema"),
+    path("studies/", studies.Studies.as_view(), name="studies"),
+    path("studies/<slug:slug>/", studies.OneStudy.as_view()),
+    path("studies/<slug:slug>/participants/", studies.Participants.as_view()),
+    path("studies/<slug:slug>/responses/", studies.Responses.as_view()),
+    path("studies/<slug:slug>/predictions/", studies.Predictions.as_view()),
+    path("studies/<slug:slug>/results/", studies.Results.as_view()),
+    path("studies/<slug:slug>/export/", studies.Export.as_view()),
+    path("studies/<slug:slug>/report/", studies.Report.as_view()),
+    path("collections/", collections.Collections.as_view(), name="collections"),
+    path("collections/<slug:slug>/", collections.OneCollection.as_view()),
+    path("collections/<slug:slug>/photos/", collections.Photos.as_view()),
+    path("collections/<slug:slug>/classifiers/", collections.Classifiers.as_view()),
+    path("collections/<slug:slug>/predictions/", collections.Predictions.as_view()),
+    path("collections/<slug:slug>/train/", collections.Train.as_view()),
+    path("collections/<slug:slug>/ingredients/", collections.Ingredients.as_view()),
+    path("collections/<slug:slug>/similarity/", collections.Similarity.as_view()),
+    path("collections/<slug:slug>/search/", collections.Search.as_view()),
+    path("jobs/", jobs.Jobs.as_view(), name="jobs"),
+    path("jobs/<int:number>/", jobs.OneJob.as_view(), name="job"),
+    path("jobs/<int:number>/retry/", jobs.Retry.as_view()),
+    path("jobs/<int:number>/files/<str:name>", jobs.Download.as_view(), name="file"),
+]

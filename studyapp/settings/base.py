@@ -15,7 +15,7 @@ BLINDTASTE_HOME = environment.HOME
 INSTALLED_APPS = [
     "modeltranslation",
     "dashboard",
-    "django.contrib.admin",
+    "dashboard.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -24,6 +24,8 @@ INSTALLED_APPS = [
     "django_countries",
     "labelling",
     "analysis",
+    "dashboard.api",
+    "drf_spectacular_sidecar",
     "hosting",
 ]
 

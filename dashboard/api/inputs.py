@@ -1,0 +1,75 @@
+"""What the API takes. Rules beyond the type of a field lie with the functions that it calls."""
+
+from typing import Any
+
+from rest_framework import serializers as fields
+
+from analysis.vision.catalogue import MODELS, PAPER_SETS
+from labelling import limits
+from labelling.errors import suggest
+from labelling.models import Collection, Run
+from labelling.table_writer import WRITERS
+
+
+class Options(fields.Serializer):
+    """A misspelt option is refused: `publik` must not give an export that is not public."""
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        for name in self.initial_data:
+            if name not in self.fields:
+                advice = suggest(name, self.fields) if self.fields else "This takes none."
+                raise fields.ValidationError({ascii(name): f"There is no such option. {advice}"})
+        return attrs
+
+
+def _mode() -> fields.ChoiceField:
+    explained = "By default real people's answers or, until one has come, the simulated."
+    return fields.ChoiceField(Run.Mode.choices, required=False, help_text=explained)
+
+
+class RunQuery(fields.Serializer):
+    mode = _mode()
+
+
+class ParticipantQuery(RunQuery):
+    recruiter_ids = fields.BooleanField(default=False, help_text="For owners only.")
+
+
+class PredictionQuery(fields.Serializer):
+    classifier = fields.CharField(required=False, help_text="Only this one's.")
+
+
+class StudyPredictionQuery(RunQuery, PredictionQuery):
+    pass
+
+
+class ReportOptions(Options):
+    mode = _mode()
+
+
+class ExportOptions(ReportOptions):
+    format = fields.ChoiceField(list(WRITERS), source="file_format", default="csv")
+    full = fields.BooleanField(default=False)
+    public = fields.BooleanField(default=False)
+    recruiter_ids = fields.BooleanField(default=False, help_text="For owners only.")
+
+
+class TrainOptions(Options):
+    features = fields.ListField(child=fields.ChoiceField(PAPER_SETS), required=False, min_length=1)
+    models = fields.ListField(child=fields.ChoiceField(MODELS), required=False, min_length=1)
+    backbone = fields.CharField(required=False, max_length=200)
+
+
+class Upload(Options):
+    file = fields.FileField()
+
+
+class ImportUpload(Upload):
+    classes = fields.FileField(required=False, help_text="Each class's family and recipe.")
+    test_share = fields.FloatField(min_value=0, max_value=1, required=False)
+    frame = fields.ChoiceField(Collection.Frame.choices, required=False)
+    size = fields.IntegerField(min_value=16, max_value=limits.FRAME_PIXELS, required=False)
+
+
+class SearchUpload(Upload):
+    count = fields.IntegerField(min_value=1, max_value=100, required=False)

@@ -1,0 +1,151 @@
+"""What the API answers with."""
+
+from collections.abc import Iterable
+
+from drf_spectacular.utils import inline_serializer
+from rest_framework import serializers as fields
+from rest_framework.reverse import reverse
+from rest_framework.serializers import ModelSerializer, Serializer
+
+from analysis import tidy
+from analysis.models import Classifier, Job
+from dashboard.live import Group
+from dashboard.models import Role
+from labelling.models import Collection, Photo, Run, Study
+from labelling.studyfile import StudySpec
+
+
+class StudySerializer(ModelSerializer):
+    collection = fields.SlugRelatedField("slug", read_only=True)
+
+    class Meta:
+        model = Study
+        fields = ["slug", "collection", "state", "created_at", "opened_at", "closed_at"]
+
+
+class ArmSerializer(Serializer):
+    key = fields.CharField()
+    language = fields.CharField()
+    quota = fields.IntegerField()
+    home_class = fields.CharField(allow_null=True)
+
+
+class StudyDetailSerializer(StudySerializer):
+    """For a study that has been given its `spec` and the reader's `role`."""
+
+    role = fields.ChoiceField(Role.choices, help_text="Yours.")
+    title = fields.CharField(source="spec.texts.title.english")
+    classes = fields.ListField(source="spec.class_keys", child=fields.CharField())
+    arms = ArmSerializer(source="spec.arms", many=True)
+
+    class Meta(StudySerializer.Meta):
+        fields = [*StudySerializer.Meta.fields, "role", "title", "classes", "arms"]
+
+
+class ShareSerializer(Serializer):
+    n = fields.IntegerField(source="whole")
+    correct = fields.IntegerField(source="part")
+    accuracy = fields.FloatField(source="value", allow_null=True)
+
+
+class GroupSerializer(Serializer):
+    arm = fields.CharField(source="key")
+    quota = fields.IntegerField()
+    participants = fields.DictField(
+        source="people", child=fields.IntegerField(), help_text="By status."
+    )
+    median_seconds = fields.FloatField(source="seconds", allow_null=True)
+    human = ShareSerializer(source="accuracy")
+    machine = ShareSerializer(help_text="The reference classifier, on the same trials.")
+    confusion = fields.SerializerMethodField(
+        help_text="Counts: a row per true class and a column per label, in the order of `classes`."
+    )
+
+    def get_confusion(self, group: Group) -> list[list[int]]:
+        return [[cell.part for cell in row] for _, row in group.confusion]
+
+
+class ResultsSerializer(Serializer):
+    mode = fields.ChoiceField(Run.Mode.choices)
+    classes = fields.ListField(child=fields.CharField())
+    classifier = fields.CharField(source="live.classifier", help_text="Empty if there is none.")
+    all = GroupSerializer(source="live.everyone")
+    arms = GroupSerializer(source="live.arms", many=True)
+
+
+class CollectionSerializer(ModelSerializer):
+    class Meta:
+        model = Collection
+        fields = ["slug", "frame", "size", "created_at"]
+
+
+class ClassSerializer(Serializer):
+    name = fields.CharField()
+    train = fields.IntegerField(help_text="Photos that count: no copies, none withdrawn.")
+    test = fields.IntegerField()
+
+
+class CollectionDetailSerializer(CollectionSerializer):
+    classes = ClassSerializer(source="counts", many=True)
+
+    class Meta(CollectionSerializer.Meta):
+        fields = [*CollectionSerializer.Meta.fields, "classes"]
+
+
+class PhotoSerializer(Serializer):
+    image = fields.CharField()
+    true_class = fields.CharField(allow_null=True)
+    split = fields.ChoiceField(Photo.Split.choices)
+    tags = fields.ListField(child=fields.CharField())
+    withdrawn = fields.BooleanField()
+    copy_of = fields.CharField(allow_null=True)
+
+
+class ClassifierSerializer(ModelSerializer):
+    classifier = fields.CharField(source="name")
+
+    class Meta:
+        model = Classifier
+        fields = [
+            *("classifier", "features", "model", "imported", "dimensions", "n_train", "n_test"),
+            *("accuracy", "ci_low", "ci_high", "cv_accuracy"),
+        ]
+
+
+class JobSerializer(ModelSerializer):
+    url = fields.HyperlinkedIdentityField("api:job", lookup_field="pk", lookup_url_kwarg="number")
+    study = fields.SlugRelatedField("slug", read_only=True, allow_null=True)
+    collection = fields.SerializerMethodField()
+    finished = fields.BooleanField()
+    files = fields.SerializerMethodField(help_text="Where to download each, by name.")
+
+    class Meta:
+        model = Job
+        fields = [
+            *("id", "url", "kind", "study", "collection", "options", "state", "finished"),
+            *("stage", "done", "total", "message", "outcome", "files"),
+            *("created_at", "started_at", "finished_at"),
+        ]
+
+    def get_collection(self, job: Job) -> str | None:
+        return job.collection_slug or None
+
+    def get_files(self, job: Job) -> dict[str, str]:
+        request = self.context["request"]
+        return {name: reverse("api:file", [job.pk, name], request=request) for name in job.files}
+
+
+def _row(name: str, columns: Iterable[tidy.Variable]) -> Serializer:
+    kinds = {"text": fields.CharField, "integer": fields.IntegerField, "time": fields.DateTimeField}
+    described = {
+        column.name: kinds[column.kind](allow_null=True, help_text=column.description)
+        for column in columns
+    }
+    return inline_serializer(name, described, many=True)
+
+
+# With no questions or factors, a design has just the columns that all studies share.
+_ANY_STUDY = StudySpec.model_construct(classes=[], arms=[])
+PARTICIPANTS = _row("Participant", tidy.participant_columns(_ANY_STUDY))
+RESPONSES = _row("Response", tidy.response_columns(_ANY_STUDY))
+PREDICTIONS = _row("Prediction", tidy.PREDICTION_COLUMNS)

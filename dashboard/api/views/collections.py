@@ -1,0 +1,135 @@
+from django.db.models import Count
+from drf_spectacular.utils import extend_schema
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from analysis.models import Job
+from analysis.predictions import ranked_classifiers
+from dashboard import roles
+from dashboard.api import inputs, shapes
+from dashboard.api.paging import Pages
+from dashboard.api.views.common import View, checked, prediction_page, starts_job, table
+from labelling.lookup import check_slug
+from labelling.table_writer import Column
+
+Kind = Job.Kind
+
+
+class CollectionView(View):
+    def start_on(self, slug: str, kind: str, shape: type[Serializer] = inputs.Options) -> Response:
+        collection = roles.collection_for(self.request.user, slug, roles.right_to_start(kind))
+        return self.start(kind, collection, checked(shape, self.request.data))
+
+
+class Collections(View):
+    @extend_schema(responses=shapes.CollectionSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The collections that you uploaded, and those of your studies."""
+        return self.listing(roles.collections_for(request.user), shapes.CollectionSerializer)
+
+
+class OneCollection(View):
+    @extend_schema(responses=shapes.CollectionDetailSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        """A collection with the photos in each class."""
+        collection = roles.collection_for(request.user, slug)
+        counts = {
+            pk: {"name": name, "train": 0, "test": 0}
+            for pk, name in collection.classes.order_by("name").values_list("pk", "name")
+        }
+        counted = collection.photos.counted().exclude(photo_class=None)
+        for pk, split, n in counted.values_list("photo_class", "split").annotate(Count("pk")):
+            counts[pk][split] = n
+        facts = vars(collection) | {"counts": counts.values()}
+        return Response(self.shown(shapes.CollectionDetailSerializer, facts))
+
+
+class Photos(View):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(responses=shapes.PhotoSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """The photos' names, classes and sides of the split."""
+        collection, pages = roles.collection_for(request.user, slug), Pages().begin(request)
+        photos = collection.photos.filter(pk__gt=pages.after[0]).order_by("pk")
+        rows = photos.values_list(
+            "pk", "name", "photo_class__name", "split", "tags", "withdrawn", "copy_of__name"
+        )
+        page = pages.cut(list(rows[: pages.size + 1]), lambda row: (row[0], 0))
+        columns = [Column(name) for name in shapes.PhotoSerializer().fields]
+        return table(pages, columns, (row[1:] for row in page))
+
+    @starts_job(inputs.ImportUpload)
+    def post(self, request: Request, slug: str) -> Response:
+        """Import a zip with a folder per class.
+
+        A name that is still free makes a new collection, which is yours.
+        """
+        check_slug(slug)
+        given = checked(inputs.ImportUpload, request.data)
+        roles.claim_collection(request.user, slug)
+        return self.start(Kind.IMPORT, slug, given)
+
+
+class Classifiers(View):
+    @extend_schema(responses=shapes.ClassifierSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        """The classifiers with their scores on the test photos."""
+        collection = roles.collection_for(request.user, slug)
+        return self.listing(collection.classifiers.all(), shapes.ClassifierSerializer)
+
+
+class Predictions(CollectionView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(parameters=[inputs.PredictionQuery], responses=shapes.PREDICTIONS)
+    def get(self, request: Request, slug: str) -> Response:
+        """All predictions, with the class folders' names as labels."""
+        collection = roles.collection_for(request.user, slug)
+        return prediction_page(
+            Pages().begin(request),
+            ranked_classifiers(collection),
+            checked(inputs.PredictionQuery, request.query_params).get("classifier"),
+            collection.photos.all(),
+            dict(collection.classes.values_list("pk", "name")),
+        )
+
+    @starts_job(inputs.Upload)
+    def post(self, request: Request, slug: str) -> Response:
+        """Import a table with the columns classifier, image and label."""
+        return self.start_on(slug, Kind.PREDICTIONS, inputs.Upload)
+
+
+class Train(CollectionView):
+    @starts_job(inputs.TrainOptions)
+    def post(self, request: Request, slug: str) -> Response:
+        """Start training classifiers."""
+        return self.start_on(slug, Kind.TRAIN, inputs.TrainOptions)
+
+
+class Ingredients(CollectionView):
+    @starts_job(None)
+    def post(self, request: Request, slug: str) -> Response:
+        """Start learning to name ingredients."""
+        return self.start_on(slug, Kind.INGREDIENTS)
+
+
+class Similarity(CollectionView):
+    @starts_job(None)
+    def post(self, request: Request, slug: str) -> Response:
+        """Start comparing representations by how well they find similar dishes."""
+        return self.start_on(slug, Kind.SIMILARITY)
+
+
+class Search(CollectionView):
+    parser_classes = [MultiPartParser]
+
+    @starts_job(inputs.SearchUpload)
+    def post(self, request: Request, slug: str) -> Response:
+        """Search with a photo.
+
+        The job's `outcome` has the nearest photos, and the ingredients if those are trained.
+        """
+        return self.start_on(slug, Kind.SEARCH, inputs.SearchUpload)

@@ -1,0 +1,86 @@
+"""What the views share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.core.files import File
+from django.db.models import QuerySet
+from django.utils.cache import add_never_cache_headers
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from analysis import jobs, tidy
+from analysis.models import Classifier
+from analysis.predictions import predicted_classes
+from dashboard import log
+from dashboard.api.paging import Pages
+from dashboard.api.shapes import JobSerializer
+from labelling.errors import Refusal, suggest
+from labelling.models import Collection, Photo, Study
+from labelling.table_writer import Column, Row
+
+
+class View(GenericAPIView):
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        response = super().finalize_response(request, response, *args, **kwargs)
+        add_never_cache_headers(response)
+        return response
+
+    def listing(self, queryset: QuerySet, shape: type[Serializer]) -> Response:
+        page = self.paginate_queryset(queryset)
+        return self.get_paginated_response(self.shown(shape, page, many=True))
+
+    def shown(self, shape: type[Serializer], value: Any, many: bool = False) -> Any:
+        return shape(value, many=many, context={"request": self.request}).data
+
+    def start(self, kind: str, subject: Study | Collection | str, given: dict) -> Response:
+        uploads = {name: value for name, value in given.items() if isinstance(value, File)}
+        options = {name: value for name, value in given.items() if name not in uploads}
+        job = jobs.queue(kind, self.request.user, subject, uploads, **options)
+        log.about_job(self.request.user, job, "Started")
+        shown = self.shown(JobSerializer, job)
+        return Response(shown, status=202, headers={"Location": shown["url"]})
+
+
+def starts_job(options: type[Serializer] | None) -> Any:
+    return extend_schema(request=options, responses={202: JobSerializer})
+
+
+def checked(shape: type[Serializer], data: Any) -> dict[str, Any]:
+    given = shape(data=data)
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+def table(pages: Pages, columns: Sequence[Column], rows: Iterable[Row]) -> Response:
+    names = [column.name for column in columns]
+    return pages.get_paginated_response([dict(zip(names, row, strict=True)) for row in rows])
+
+
+def prediction_page(
+    pages: Pages,
+    classifiers: list[Classifier],
+    only: str | None,
+    photos: QuerySet[Photo],
+    class_names: dict[int, str],
+) -> Response:
+    """A page holds one classifier's, as each has all of its predictions packed in one row."""
+    if only:
+        names = [classifier.name for classifier in classifiers]
+        if only not in names:
+            raise Refusal(f"There is no classifier '{only}'. {suggest(only, names)}")
+        classifiers = [classifiers[names.index(only)]]
+    place, after = pages.after
+    if place >= len(classifiers):
+        return table(pages, tidy.PREDICTION_COLUMNS, [])
+    labels = predicted_classes(classifiers[place])
+    later = photos.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)
+    chosen = pages.cut([pk for pk in later if pk in labels], lambda pk: (place, pk))
+    if pages.last is None and place + 1 < len(classifiers):
+        pages.last = (place + 1, 0)
+    images = dict(Photo.objects.filter(pk__in=chosen).order_by("pk").values_list("pk", "name"))
+    [rows] = tidy.prediction_rows([classifiers[place]], images, class_names)
+    return table(pages, tidy.PREDICTION_COLUMNS, rows)
