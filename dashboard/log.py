@@ -5,6 +5,7 @@ A line never holds a recruiter id, a token or an answer: those can be erased, an
 
 from typing import Any
 
+from analysis.models import Job
 from dashboard.models import Event
 from labelling.models import Collection, Study
 
@@ -22,6 +23,23 @@ def excluded(user: Any, study: Study, text: str) -> None:
 
 def downloaded(user: Any, subject: Subject, text: str) -> None:
     _record(user, subject, Event.Kind.DOWNLOAD, text)
+
+
+def about_job(user: Any, job: Job, verb: str) -> None:
+    changed(user, _subject_of(job), f"{verb}: {_name_of(job)}")
+
+
+def job_downloaded(user: Any, job: Job, file_name: str) -> None:
+    downloaded(user, _subject_of(job), f"{file_name}, of {_name_of(job)}")
+
+
+def _subject_of(job: Job) -> Subject:
+    return job.study or Collection.objects.filter(slug=job.collection_slug).first()
+
+
+def _name_of(job: Job) -> str:
+    subject = job.study or job.collection_slug
+    return f"{job} for {subject}" + (", with recruiter ids" if job.names_people else "")
 
 
 def _record(user: Any, subject: Subject, kind: str, text: str) -> None:

@@ -94,7 +94,9 @@ def jobs_for(user: Any) -> QuerySet[Job]:
     """A job goes with its study or collection: who leaves a study loses their own exports too."""
     if user.is_superuser:
         return Job.objects.all()
-    naming = Job.objects.filter(Q(options__recruiter_ids=True) | Q(kind="batch")).values("pk")
+    naming = Job.objects.filter(Q(options__recruiter_ids=True) | Q(kind=Job.Kind.BATCH)).values(
+        "pk"
+    )
     return Job.objects.filter(
         Q(study__in=studies_for(user, Right.MANAGE))
         | Q(study__in=studies_for(user)) & ~Q(pk__in=naming)

@@ -11,11 +11,6 @@ from labelling.models import Run, Trial
 from labelling.models.participants import participant_id
 
 EXAMPLES = 3
-COLUMNS = {
-    "codes": ["code", "parent", "name", "description", "count", "examples"],
-    "codings": ["participant", "position", "code"],
-    "coding_agreement": ["code", "n", "agreement", "kappa"],
-}
 
 
 @dataclass(frozen=True)
@@ -78,7 +73,7 @@ def agreement(coded: Iterable[Coded]) -> dict[int, Agreement]:
 
 
 def coding_tables(run: Run) -> dict[str, list[tuple[Any, ...]]]:
-    """The rows of each table in COLUMNS. A code goes by its name, which is unique in a study."""
+    """The rows of the export's tables. A code goes by its name, which is unique in a study."""
     coded = coded_comments(comments(run))
     branches = tree(run.study)
     names = {branch.code.pk: branch.code.name for branch in branches}

@@ -1,0 +1,318 @@
+"""A form for each part of a design. They only word and convert: `validate_study` judges."""
+
+from typing import Any, get_args
+
+from django import forms
+from django_countries import countries
+
+from dashboard.design import Design, fresh_key
+from dashboard.forms.base import Form, Lines, Wordings, radios, ticks
+from dashboard.words import FLAGS, OUTCOMES, PRESETS, QUESTION_TYPES
+from labelling.languages import LANGUAGE_NAMES
+from labelling.studyfile import StudySpec
+from labelling.studyfile.coherence import TAKEN_KEYS, model_terms
+from labelling.studyfile.spec import Outcome
+
+NEST = "__"
+
+
+class PartForm(Form):
+    """Each field is named for its key in the part, with __ between the steps to a nested one."""
+
+    def __init__(self, data: Any, part: Design, spec: StudySpec) -> None:
+        super().__init__(data)
+        self.part, self.spec = part, spec
+        self.prepare()
+        for name in self.fields:
+            *steps, last = name.split(NEST)
+            if last in (holder := _holder(part, steps)):
+                self.initial[name] = holder[last]
+
+    def prepare(self) -> None:
+        """Adds the fields and choices that depend on the study."""
+
+    def shown(self) -> object:
+        """All that saving would replace."""
+        return [self.initial, self.part.get("choices")]
+
+    def apply(self, part: Design) -> None:
+        for name, value in self.cleaned_data.items():
+            *steps, last = name.split(NEST)
+            holder = _holder(part, steps)
+            if isinstance(self.fields[name], Wordings):
+                # Wordings in a language that is switched off wait for its return.
+                holder[last] = holder.get(last, {}) | value
+            elif value in ("", None):
+                holder.pop(last, None)
+            else:
+                holder[last] = value
+
+
+def _holder(part: Design, steps: list[str]) -> Design:
+    for step in steps:
+        part = part.setdefault(step, {})
+    return part
+
+
+class SettingsForm(PartForm):
+    languages = ticks(
+        "Languages", LANGUAGE_NAMES.items(), help_text="The arms' languages are always on offer."
+    )
+    photos_per_class = forms.IntegerField(label="Photos of each class that a participant sees")
+    judgements = forms.IntegerField(
+        label="People per photo", help_text="More than one are spread evenly over the arms."
+    )
+    confidence = radios(
+        "Ask for confidence",
+        [("single", "Once, in the chosen class"), ("per_class", "For every class")],
+    )
+    minimum_age = forms.IntegerField()
+    lease_minutes = forms.FloatField(
+        label="Minutes for which a place is kept",
+        help_text="After this, the place and the photos of someone who left go to someone else.",
+    )
+    show_score = forms.BooleanField(
+        label="Show people their score beside the classifier's at the end", required=False
+    )
+    quality__fast_seconds = forms.FloatField(label="Seconds per photo that count as too fast")
+    quality__exclude = ticks(
+        "Exclude people by rule when they are flagged for",
+        FLAGS.items(),
+        help_text="Other flags only mark people, and leave the decision to you.",
+    )
+    retention__recruiter_ids_days = forms.IntegerField(label="Days to keep recruiter ids")
+    retention__abandoned_answers_days = forms.IntegerField(
+        label="Days to keep unfinished answers", required=False, help_text="Empty: for good."
+    )
+
+
+class AnalysisForm(PartForm):
+    analysis__reference_classifier = forms.CharField(
+        label="Classifier to compare people with",
+        required=False,
+        help_text="Its name in the collection's table. Empty: the best in cross-validation.",
+    )
+    analysis__seed = forms.IntegerField(
+        label="Seed", help_text="The same seed gives the same intervals in every report."
+    )
+
+    def prepare(self) -> None:
+        for question in self.spec.questions:
+            field: forms.Field
+            labels = [choice.label.english for choice in question.choices]
+            if question.type == "scale":
+                steps = [(n, f"High from {n} {text}") for n, text in enumerate(labels, start=1)]
+                field = forms.TypedChoiceField(coerce=int, choices=[("", "No"), *steps[1:]])
+            elif question.type == "choice":
+                field = ticks("", zip(map(str, question.values), labels, strict=True))
+                field.help_text = "Tick the two groups to compare, or none."
+            elif question.type == "number":
+                field = forms.IntegerField(help_text="The lowest number of the high group.")
+            else:
+                continue
+            field.required = False
+            field.label = f"Compare groups by: {question.text.english or question.key}"
+            # Numbered, as a key may itself hold the separator.
+            self.fields[name := f"cut_{self.spec.questions.index(question)}"] = field
+            self.initial[name] = self.part["analysis"]["cuts"].get(question.key)
+
+    def apply(self, part: Design) -> None:
+        before, cuts = part["analysis"]["cuts"], {}
+        for number, question in enumerate(self.spec.questions):
+            cut = self.cleaned_data.pop(f"cut_{number}", None)
+            if isinstance(cut, list) and set(cut) == set(before.get(question.key, [])):
+                cut = before.get(question.key)  # Ticks cannot say which group is the low one.
+            if cut not in (None, "", []):
+                cuts[question.key] = cut
+        part["analysis"]["cuts"] = cuts
+        super().apply(part)
+
+
+class KeyedForm(PartForm):
+    """For an item that participants know by a text, and tables by a key."""
+
+    wording = "name"
+    stand_in = "item"
+    key = forms.CharField(
+        label="Short name in tables",
+        required=False,
+        help_text="Small letters, digits and _. Leave it empty to have one made.",
+    )
+
+    def prepare(self) -> None:
+        label = "Question" if self.wording == "text" else "Name that participants see"
+        self.fields[self.wording] = Wordings(self.spec.languages, label=label)
+        self.order_fields([self.wording])
+
+    def apply(self, part: Design) -> None:
+        key = part.get("key")
+        super().apply(part)
+        made = fresh_key(_english(part[self.wording]), self.taken_keys(), self.stand_in)
+        part.setdefault("key", key or made)
+
+    def taken_keys(self) -> list[str]:
+        questions = self.spec.questions + self.spec.photo_questions
+        return [*TAKEN_KEYS, *self.spec.factor_keys, *(question.key for question in questions)]
+
+
+def _english(wordings: dict[str, str]) -> str:
+    return wordings.get("en") or next(filter(None, wordings.values()), "")
+
+
+class ClassForm(KeyedForm):
+    stand_in = "class"
+    aliases = Lines(
+        label="Folders of the collection",
+        required=False,
+        help_text="One to a line. A folder named like the short name needs no line.",
+    )
+
+    def taken_keys(self) -> list[str]:
+        return self.spec.class_keys
+
+
+class FactorForm(KeyedForm):
+    stand_in = "factor"
+
+
+class ArmForm(KeyedForm):
+    stand_in = "arm"
+    quota = forms.IntegerField(label="Participants wanted", initial=100)
+    language = forms.ChoiceField(choices=list(LANGUAGE_NAMES.items()))
+    home_class = forms.ChoiceField(
+        required=False, help_text="The class that these people should know best, if any."
+    )
+    country = forms.ChoiceField(
+        required=False, help_text="People who say that they live elsewhere are flagged."
+    )
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.offer("home_class", [(item.key, item.title) for item in self.spec.classes], "None")
+        self.offer("country", countries, "Any")
+
+    def taken_keys(self) -> list[str]:
+        return self.spec.arm_keys
+
+
+class PhotoQuestionForm(KeyedForm):
+    wording = "text"
+    stand_in = "question"
+    SPARE_ROWS = 5
+    type = forms.ChoiceField(label="Kind of answer", choices=list(QUESTION_TYPES.items()))
+    personal = forms.BooleanField(label="Personal: people may decline to answer", required=False)
+    minimum = forms.IntegerField(label="Lowest number", required=False)
+    maximum = forms.IntegerField(label="Highest number", required=False)
+
+    def prepare(self) -> None:
+        super().prepare()
+        choices = self.part.get("choices", [])
+        self.rows = [
+            ChoiceForm(self.data if self.is_bound else None, number, choice, self.spec)
+            for number, choice in enumerate([*choices, *[{}] * self.SPARE_ROWS], start=1)
+        ]
+
+    def is_valid(self) -> bool:
+        return all([super().is_valid(), *(row.is_valid() for row in self.rows)])
+
+    def apply(self, part: Design) -> None:
+        super().apply(part)
+        rows = [row for row in self.rows if not row.cleaned_data["remove"]]
+        while rows and rows[-1].unused:
+            rows.pop()
+        if part["type"] != "scale":  # Only a scale has points without a label.
+            rows = [row for row in rows if not row.unused]
+        part["choices"] = [row.choice() for row in rows]
+        for choice in part["choices"] if part["type"] != "scale" else []:
+            taken = [other["key"] for other in part["choices"]]
+            choice["key"] = choice["key"] or fresh_key(_english(choice["label"]), taken, "choice")
+
+
+class QuestionForm(PhotoQuestionForm):
+    role = forms.ChoiceField(
+        label="Special use",
+        required=False,
+        choices=[
+            ("", "None"),
+            ("screening", "Screening: asked first, and a wrong answer ends the study"),
+            ("attention", "Attention check: a wrong answer is flagged"),
+            ("residence", "Country of residence: one that is not the arm's is flagged"),
+        ],
+    )
+    accept = Lines(
+        label="Answers that pass a screening or attention check",
+        required=False,
+        help_text="One to a line: a scale's numbers, choices' short names, or codes such as DE.",
+    )
+
+    def apply(self, part: Design) -> None:
+        super().apply(part)
+        part["accept"] = [int(text) if text.isdecimal() else text for text in part["accept"]]
+
+
+class ChoiceForm(Form):
+    key = forms.CharField(required=False, widget=forms.TextInput({"aria-label": "Short name"}))
+    max_age = forms.IntegerField(
+        required=False, widget=forms.NumberInput({"aria-label": "Up to age"})
+    )
+    remove = forms.BooleanField(
+        required=False, widget=forms.CheckboxInput({"aria-label": "Remove"})
+    )
+
+    def __init__(self, data: Any, number: int, choice: Design, spec: StudySpec) -> None:
+        super().__init__(data, prefix=f"choice{number}", initial=choice)
+        self.fields["label"] = Wordings(spec.languages)
+
+    @property
+    def unused(self) -> bool:
+        return not self.initial and not self.has_changed()
+
+    def choice(self) -> Design:
+        return {
+            "key": self.cleaned_data["key"] or None,
+            "label": self.initial.get("label", {}) | self.cleaned_data["label"],
+            "max_age": self.cleaned_data["max_age"],
+        }
+
+
+class RecruiterForm(PartForm):
+    preset = forms.ChoiceField(label="Platform", choices=list(PRESETS.items()))
+    key = forms.CharField(
+        label="Short name in tables", required=False, help_text="Empty: that of the platform."
+    )
+    id_parameter = forms.CharField(
+        label="Parameter that holds a person's id",
+        required=False,
+        help_text="Needed for another panel. The named platforms bring their own.",
+    )
+    parameters = Lines(label="Further parameters to keep", required=False)
+
+    def prepare(self) -> None:
+        for outcome in get_args(Outcome):
+            self.fields[f"codes{NEST}{outcome}"] = forms.CharField(
+                label=f"{OUTCOMES[outcome]}: code", required=False
+            )
+            self.fields[f"urls{NEST}{outcome}"] = forms.CharField(
+                label=f"{OUTCOMES[outcome]}: address to send people to", required=False
+            )
+
+    def apply(self, part: Design) -> None:
+        key = part.get("key")
+        super().apply(part)
+        taken = [recruiter.key for recruiter in self.spec.recruiters]
+        part.setdefault("key", key or fresh_key(part["preset"], taken, "recruiter"))
+
+
+class ModelForm(PartForm):
+    name = forms.CharField(label="Short name in tables", help_text="Small letters, digits and _.")
+    outcome = radios(
+        "What it explains",
+        [("correct", "Whether an answer is right"), ("confidence", "Confidence")],
+    )
+    terms = ticks("Explained by", required=True)
+    per_class = forms.BooleanField(label="Also fit it for each class apart", required=False)
+
+    def prepare(self) -> None:
+        # Its own terms first, so that saving keeps their order in the report.
+        terms = dict.fromkeys([*self.part.get("terms", []), *model_terms(self.spec)])
+        self.offer("terms", [(term, term) for term in terms])

@@ -1,0 +1,38 @@
+from typing import Any
+
+from django import template
+from django.utils.safestring import mark_safe
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return f"{share:.1%}" if isinstance(share, int | float) else "–"
+
+
+@register.filter
+def minutes(seconds: float | None) -> str:
+    return "{}:{:02d}".format(*divmod(round(seconds), 60)) if seconds is not None else "–"
+
+
+@register.filter
+def words(key: Any) -> str:
+    return str(key).replace("_", " ").capitalize()
+
+
+@register.filter
+def thousands(number: Any) -> str:
+    return f"{number or 0:,}"
+
+
+@register.filter
+def shaded(shares: list[Any]) -> str:
+    """A row of a heat map. Not a template loop, as many classes make thousands of cells."""
+    cells = (
+        f'<td class="shade-{round(10 * share.value)}" title="{share.part:d}">{share.value:.0%}</td>'
+        if share.part
+        else "<td></td>"
+        for share in shares
+    )
+    return mark_safe("".join(cells))  # Numbers alone.
