@@ -1,11 +1,10 @@
 """The Celery task through which workers on other machines share the feature work."""
 
-from celery import shared_task
-
 from analysis.models import FeatureSet
+from studyapp.celery import app
 
 
-@shared_task(ignore_result=True)
+@app.task
 def compute_feature_chunk(feature_set_id: int, photo_ids: list[int]) -> None:
     from analysis.features import compute_chunk
 

@@ -11,8 +11,8 @@ from PIL import Image
 from analysis.vision.backbones import Embed
 from analysis.vision.devices import best_device, fast_dtype, in_batches
 
-# Those measured to keep a cosine of 0.99 to float32 in bfloat16.
-SAFE_IN_BFLOAT16 = ("siglip", "dinov2", "vit", "resnet")
+# Those measured to keep a cosine of 0.99 to float32 in bfloat16. ResNet does not.
+SAFE_IN_BFLOAT16 = ("siglip", "dinov2", "vit")
 
 
 def load(folder: Path) -> Embed:

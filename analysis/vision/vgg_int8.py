@@ -5,8 +5,10 @@ nothing but the photo. A picture that does not suit them is run in float32 inste
 """
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from PIL import Image
@@ -18,6 +20,9 @@ from analysis.vision.timm_models import VGG_LAYERS, VGG_POOLED, Weights, crop, v
 CEILINGS = (18, 28, 40, 80, 90, 110, 140, 140, 95, 80, 60, 45, 35)
 # Seven bits, on every CPU: AVX2 adds pairs of products in 16 bits, which eight would overflow.
 LARGEST_WEIGHT = 63
+# In a picture as smooth as a heavy blur, the network takes the steps of rounding for texture.
+LEAST_DETAIL = 0.35
+MOST_CLIPPED_LAYERS = 3
 
 
 class QuantisedVgg:
@@ -32,27 +37,33 @@ class QuantisedVgg:
         )
 
     def __call__(self, pictures: Sequence[Image.Image]) -> np.ndarray:
-        maps, peaks = zip(*map(self.convolve, pictures), strict=True)
-        torch.set_num_threads(1)
-        activations = torch.from_numpy(np.concatenate(maps)) * (CEILINGS[-1] / 255)
-        rows = vgg_fc1(self.weights, activations).numpy()
-        if unsuited := [index for index, peak in enumerate(peaks) if not _suits(peak)]:
-            rows[unsuited] = self.exact([pictures[index] for index in unsuited])
+        maps = [self.last_map(crop(picture, self.settings)) for picture in pictures]
+        rows = np.empty((len(pictures), 4096), np.float32)
+        unsuited = np.array([found is None for found in maps])
+        if levels := [found for found in maps if found is not None]:
+            torch.set_num_threads(1)
+            activations = torch.from_numpy(np.concatenate(levels)) * (CEILINGS[-1] / 255)
+            rows[~unsuited] = vgg_fc1(self.weights, activations).numpy()
+        if unsuited.any():
+            rows[unsuited] = self.exact(list(compress(pictures, unsuited)))
         return rows
 
-    def convolve(self, picture: Image.Image) -> tuple[np.ndarray, np.ndarray]:
-        """The last feature map, and the highest level that each layer reached."""
+    def last_map(self, pixels: np.ndarray) -> np.ndarray | None:
+        """The last layer's levels, or None for a picture that 8 bits would distort."""
+        if _detail(pixels) < LEAST_DETAIL:
+            return None
         # The network pads with the mean colour. A fourth channel lets the fast kernels run.
-        pixels = np.zeros((1, 226, 226, 4), np.uint8)
-        pixels[..., :3] = np.round(255 * np.array(self.settings["mean"]))
-        pixels[0, 1:-1, 1:-1, :3] = crop(picture, self.settings)
-        *peaks, last_map = self.session.run(None, {"pixels": pixels})
-        return last_map, np.array(peaks)
+        padded = np.zeros((1, 226, 226, 4), np.uint8)
+        padded[..., :3] = np.round(255 * np.array(self.settings["mean"]))
+        padded[0, 1:-1, 1:-1, :3] = pixels
+        *peaks, levels = self.session.run(None, {"pixels": padded})
+        return levels if sum(peak == 255 for peak in peaks) <= MOST_CLIPPED_LAYERS else None
 
 
-def _suits(peaks: np.ndarray) -> bool:
-    """False for a picture so harsh that it is clipped, or so faint that rounding shows."""
-    return bool((peaks == 255).sum() < 4 and peaks[2:8].mean() > 85)
+def _detail(pixels: np.ndarray) -> float:
+    """The strength of a picture's edges, relative to its contrast."""
+    small = cv2.resize(pixels, (56, 56), interpolation=cv2.INTER_AREA).astype(np.float32)
+    return float(cv2.Laplacian(small, -1).std() / max(small.std(axis=(0, 1)).mean(), 1))
 
 
 def _graph(weights: Weights, settings: dict[str, Any]) -> bytes:
