@@ -10,7 +10,9 @@ import sys
 import threading
 from contextlib import suppress
 
-CELERY = [sys.executable, "-P", "-m", "celery", "-A", "studyapp.celery", "--quiet"]
+# Celery's warning is about an option that the user of `serve` does not have.
+AS_ROOT = "ignore:You're running the worker with superuser"
+CELERY = [sys.executable, "-P", "-W", AS_ROOT, "-m", "celery", "-A", "studyapp.celery", "--quiet"]
 SECONDS_TO_STOP = 3
 
 

@@ -7,8 +7,10 @@ was sent. So a request is named by its route, and an error by its kind and its l
 import logging
 import re
 import traceback
+from itertools import pairwise
 
 from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest
 
 # Their messages speak of code or of the machine, never of what someone sent.
 IMPERSONAL = (NameError, AttributeError, ImportError, MemoryError, InterfaceError, OperationalError)
@@ -38,10 +40,10 @@ class Discreet(logging.Formatter):
 def headline(record: logging.LogRecord) -> str:
     if record.name == "django.security.DisallowedHost":
         return WRONG_HOST
-    if request := getattr(record, "request", None):
-        match = getattr(request, "resolver_match", None)
-        route = f"/{match.route}" if match else "(no route)"
-        return f"{getattr(record, 'status_code', '')} {getattr(request, 'method', '')} {route}"
+    if isinstance(request := getattr(record, "request", None), HttpRequest):
+        match = request.resolver_match
+        route = f"/{match.route}" if match else "/".join(request.path.split("/")[:2]) + "/..."
+        return f"{getattr(record, 'status_code', '')} {request.method} {route}"
     message = record.getMessage()
     if record.exc_info and (error := record.exc_info[1]):
         message = message.replace(repr(error), type(error).__name__)
@@ -54,7 +56,8 @@ def causes(error: BaseException) -> list[BaseException]:
     chain = [error]
     while (cause := chain[-1].__cause__ or chain[-1].__context__) and cause not in chain:
         chain.append(cause)
-    return chain
+    # Django wraps each error of the database in one that says the same.
+    return [error, *(inner for outer, inner in pairwise(chain) if inner.args != outer.args)]
 
 
 def describe(error: BaseException) -> str:

@@ -13,15 +13,11 @@ View = Callable[[HttpRequest], HttpResponse]
 
 def content_security_policy(get_response: View) -> View:
     """A view that sets its own policy keeps it."""
+    policy = "; ".join(" ".join(rule) for rule in settings.CONTENT_SECURITY_POLICY.items())
 
     def respond(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        policy = settings.CONTENT_SECURITY_POLICY
-        if request.path.startswith("/admin/"):
-            policy = policy | settings.DASHBOARD_CONTENT_SECURITY_POLICY
-        response.headers.setdefault(
-            "Content-Security-Policy", "; ".join(" ".join(rule) for rule in policy.items())
-        )
+        response.headers.setdefault("Content-Security-Policy", policy)
         return response
 
     return respond

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.core.files import locks
+from django.core.files.storage import default_storage
 from django.db import connections
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces
@@ -28,6 +29,9 @@ WAITING_THREADS = 512
 def serve(address: Address, ready: Callable[[], None] = lambda: None) -> None:
     """Serve until interrupted. `ready` is called, on another thread, once pages are answered."""
     connections.close_all()
+    # A mistyped bucket shows now, and not as a participant's missing photo.
+    with suppress(FileNotFoundError):
+        default_storage.listdir("")
     server = Granian(
         settings.WSGI_APPLICATION,
         address=address.host,

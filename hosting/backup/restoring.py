@@ -103,6 +103,9 @@ def load_tables(archive: ZipFile, manifest: Manifest, progress: Progress) -> Non
         )
     # Migrations may have added rows, which the backup has too.
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(models)))
+    if connection.vendor == "postgresql":
+        # Migrations leave some checks immediate, and a row may come before the one it names.
+        connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
     done, total = 0, sum(table.rows for table in manifest.tables.values())
     try:
         for name, table in manifest.tables.items():

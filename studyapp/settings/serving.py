@@ -52,12 +52,6 @@ CONTENT_SECURITY_POLICY = {
     "form-action": "'self'",
     "frame-ancestors": "'none'",
 }
-# The dashboard's theme runs on Alpine.js, which compiles its attributes and writes inline styles.
-# Inline scripts stay forbidden.
-DASHBOARD_CONTENT_SECURITY_POLICY = {
-    "script-src": "'self' 'unsafe-eval'",
-    "style-src": "'self' 'unsafe-inline'",
-}
 
 # Any request but a researcher's upload. A study file of 1 MB triples when a form encodes it.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * 2**20
@@ -73,5 +67,7 @@ LOGGING = {
         "django": {"handlers": [], "level": "WARNING"},
         # Scanners ask for missing pages all day.
         "django.request": {"level": "ERROR"},
+        # It warns that the embedded broker has no host name.
+        "kombu.connection": {"level": "ERROR"},
     },
 }

@@ -1,0 +1,1 @@
+"""Whole participants a second, beside oTree. Run it with `python -m benchmarks.serving`."""
