@@ -5,8 +5,7 @@ from typing import Any
 
 from celery import signals
 
-from analysis.jobs import upkeep, work
-from labelling import retention
+from analysis.jobs import erasure, upkeep, work
 from studyapp.celery import app
 
 
@@ -22,7 +21,7 @@ def sweep() -> None:
 
 @app.task
 def enforce_retention() -> None:
-    retention.enforce_retention()
+    erasure.enforce_retention()
 
 
 @signals.worker_process_init.connect

@@ -15,12 +15,12 @@ class Channel(filesystem.Channel):
         super().__init__(*args, **kwargs)
         Path(self.data_folder_out).mkdir(parents=True, exist_ok=True)
 
-    def _put(self, queue: str, payload: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
         """Whole or not at all. Kombu writes in place, and half a message stops the worker."""
         folder = Path(self.data_folder_out)
         with tempfile.TemporaryDirectory(dir=folder) as drafts:
             draft = Path(drafts, "message")
-            draft.write_text(dumps(payload), encoding="utf-8")
+            draft.write_text(dumps(message), encoding="utf-8")
             draft.rename(folder / f"{time.time_ns()}_{uuid.uuid4()}.{queue}.msg")
 
 

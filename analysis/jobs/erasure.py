@@ -5,8 +5,9 @@ from typing import Any
 from django.db.models import QuerySet
 
 from analysis.jobs import files
-from analysis.jobs.control import requeue
+from analysis.jobs.control import discard, requeue
 from analysis.models import Job
+from labelling import retention
 from labelling.models import Run, Study
 
 State = Job.State
@@ -28,3 +29,12 @@ def forget(jobs: QuerySet[Job]) -> None:
             state=State.ERASED, lease="", files={}, message=ERASED
         ):
             files.delete_results(lease)
+
+
+def enforce_retention() -> None:
+    """As the studies promise, and also for the recruiter ids in jobs' files and uploads."""
+    retention.enforce_retention()
+    for study in filter(retention.recruiter_ids_expired, Study.objects.all()):
+        for job in study.jobs.all():
+            if job.names_people:
+                discard(job)

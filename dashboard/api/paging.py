@@ -1,6 +1,6 @@
 """Pages that go on after a key, so that answers which arrive meanwhile shift nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -36,7 +36,7 @@ class Pages(BasePagination):
         self.address = request.build_absolute_uri()
         return self
 
-    def cut(self, items: Sequence[Any], key: Callable[[Any], Key]) -> Sequence[Any]:
+    def cut(self, items: list[Any], key: Callable[[Any], Key]) -> list[Any]:
         """`items` has one more than fits the page, if there is another page."""
         if len(items) > self.size:
             self.last = key(items[self.size - 1])

@@ -13,6 +13,8 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "dashboard.api.schema.Schema",
     "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "dashboard.api.errors.explain",
+    # Escaped, as a message may quote input that UTF-8 cannot hold, such as half an emoji.
+    "UNICODE_JSON": False,
     "URL_FORMAT_OVERRIDE": None,
 }
 

@@ -10,6 +10,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.reverse import reverse
 from rest_framework.serializers import Serializer
 
 from analysis import jobs, tidy
@@ -41,8 +42,8 @@ class View(GenericAPIView):
         options = {name: value for name, value in given.items() if name not in uploads}
         job = jobs.queue(kind, self.request.user, subject, uploads, **options)
         log.about_job(self.request.user, job, "Started")
-        shown = self.shown(JobSerializer, job)
-        return Response(shown, status=202, headers={"Location": shown["url"]})
+        address = reverse("api:job", [job.pk], request=self.request)
+        return Response(self.shown(JobSerializer, job), status=202, headers={"Location": address})
 
 
 def starts_job(options: type[Serializer] | None) -> Any:
