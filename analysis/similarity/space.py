@@ -21,7 +21,9 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     """Rows of length 1 in double precision. A zero row stays zero, so its cosines are all 0."""
     rows = np.asarray(vectors, dtype=np.float64)
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return rows / np.where(lengths > 0, lengths, 1)[:, None]
+    lengths[lengths == 0] = 1
+    lengths[np.isinf(lengths)] = np.nan  # rather than let an overflow pass for a zero row
+    return rows / lengths[:, None]
 
 
 @dataclass(frozen=True)
@@ -99,9 +101,8 @@ class Space:
 
     def _fill(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
         """Write these rows of `quick`, and return their dishes with the sum of each."""
-        with np.errstate(invalid="ignore"):
-            unit = self.precise(rows)
-        broken = self.photo_ids[rows][np.isnan(unit).any(axis=1)]
+        unit = self.precise(rows)
+        broken = self.photo_ids[rows][np.isnan(unit[:, 0])]
         if len(broken):
             raise Refusal(
                 f"Vector {broken.min() + 1} (counting from 1) holds NaN or infinity. "

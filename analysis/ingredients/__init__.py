@@ -1,0 +1,1 @@
+"""Which ingredients a photo shows."""

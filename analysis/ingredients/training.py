@@ -1,0 +1,159 @@
+"""Learn a collection's ingredients, report how well that works, and keep the model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.ingredients import report, store
+from analysis.ingredients.examples import hold_out_groups
+from analysis.ingredients.experiment import METHODS, Recipes, Split, run_split
+from analysis.ingredients.lines import dish_in_title
+from analysis.ingredients.prompts import TextVectors
+from analysis.ingredients.vocabulary import read_corrections, simplify
+from analysis.models import IngredientModel
+from analysis.report.page import write_page
+from analysis.report.wording import listed, some
+from analysis.representations import (
+    Outcome,
+    available_features,
+    chosen_features,
+    joined,
+    photo_bytes,
+)
+from analysis.vision.catalogue import DEFAULT_BACKBONE, HAND_MADE, set_name
+from analysis.vision.hub import Unavailable
+from analysis.vision.texts import reads_text
+from labelling.errors import Refusal
+from labelling.folders import staged
+from labelling.models import Collection, Photo
+from labelling.progress import Progress, silent
+from labelling.table_writer import write_frame
+
+FEWEST_RECIPES = 10
+FEWEST_TO_TRAIN = 5
+WITHOUT_BACKBONE = ("histogram", "lbp")
+
+
+def train_ingredients(
+    collection: Collection,
+    out: Path,
+    backbone: str | None = None,
+    vocabulary: Path | None = None,
+    progress: Progress = silent,
+) -> Outcome:
+    """`vocabulary` is a corrected vocabulary.csv. Its corrections hold for later runs too."""
+    earlier = store.stored_model(collection)
+    corrections = earlier.corrections if earlier else {}
+    if vocabulary:
+        corrections = read_corrections(vocabulary, corrections)
+    notes: list[str] = []
+    photos = list(collection.photos.counted().prefetch_related("photo_class").order_by("name"))
+    lists, phrases = simplify([photo.ingredients for photo in photos], corrections)
+    photos, lists = _with_ingredients(collection, photos, lists, notes)
+    splits = [_random_split(photos, collection.seed, notes)]
+    splits += _unseen_split(photos, collection.seed, notes)
+
+    with staged(out, replaces=("tables/*", "figures/*")) as folder:
+        features = _features(photos, backbone, notes, progress)
+        texts = TextVectors(_earlier_arrays(earlier, collection, list(features)))
+        recipes = Recipes(lists, joined(features), None, {})
+        source = next(iter(features))
+        try:
+            if source not in HAND_MADE and reads_text(source):
+                recipes = texts.added_to(
+                    recipes, [photo.title for photo in photos], source, progress
+                )
+        except Unavailable as error:
+            notes.append(f"Titles and names are not used, which costs some accuracy. {error}")
+        results = [run_split(recipes, split, collection.seed, progress) for split in splits]
+        table = pd.concat([result.table for result in results], ignore_index=True)
+        if len(results) == 1:
+            absent = pd.DataFrame({"split": "unseen_dishes", "method": METHODS})
+            table = pd.concat([table.convert_dtypes(), absent], ignore_index=True)
+        write_frame(folder / "ingredients.csv", table)
+        write_frame(folder / "vocabulary.csv", phrases)
+        findings = report.Findings(
+            results,
+            lists,
+            [photo.name for photo in photos],
+            [photo.title for photo in photos],
+            lambda row: photo_bytes(photos[row]),
+            notes,
+        )
+        lead = f"{some(len(photos), 'recipe')}, seen through {listed(map(set_name, features))}."
+        title = f"Ingredients in {collection}"
+        write_page(folder, title, report.sections(findings), lead, progress=progress)
+        arrays = results[0].predictor.to_arrays() | texts.to_arrays()
+        store.save_model(collection, arrays, list(features), corrections)
+    return Outcome(table, notes)
+
+
+def _with_ingredients(
+    collection: Collection, photos: list[Photo], lists: list[list[str]], notes: list[str]
+) -> tuple[list[Photo], list[list[str]]]:
+    kept = [row for row, names in enumerate(lists) if names]
+    if len(kept) < FEWEST_RECIPES:
+        raise Refusal(
+            f"Learning ingredients needs at least {FEWEST_RECIPES} photos that list them, and "
+            f"'{collection}' has {len(kept)}. Import a table with the columns image, title and "
+            "ingredients, with semicolons between a recipe's lines."
+        )
+    if len(kept) < len(photos):
+        notes.append(f"Left out: {some(len(photos) - len(kept), 'photo')} without ingredients.")
+    return [photos[row] for row in kept], [lists[row] for row in kept]
+
+
+def _random_split(photos: Sequence[Photo], seed: int, notes: list[str]) -> Split:
+    groups = np.array([photo.group or f"photo {photo.name}" for photo in photos])
+    test = np.array([photo.split == Photo.Split.TEST for photo in photos])
+    if not test.any() or (~test).sum() < FEWEST_TO_TRAIN:
+        notes.append("The collection's own split leaves one side too small, so one was drawn.")
+        groups = np.arange(len(photos))
+        test = hold_out_groups(groups, seed)
+    return Split("random", np.flatnonzero(~test), np.flatnonzero(test), groups)
+
+
+def _unseen_split(photos: Sequence[Photo], seed: int, notes: list[str]) -> list[Split]:
+    """No split, and a note, where too few photos have a dish or a title to name one."""
+    dishes = np.array(
+        [
+            photo.photo_class.name.casefold() if photo.photo_class else dish_in_title(photo.title)
+            for photo in photos
+        ]
+    )
+    known = np.flatnonzero(dishes != "")
+    test = hold_out_groups(dishes[known], seed) if len(known) else np.empty(0, bool)
+    if (~test).sum() < FEWEST_TO_TRAIN:
+        notes.append(
+            "There are no scores for unseen dishes. They need photos of at least two dishes: "
+            "import a table with a column dish or title."
+        )
+        return []
+    if unknown := len(photos) - len(known):
+        notes.append(f"Left out of unseen dishes: {some(unknown, 'photo')} with no dish or title.")
+    return [Split("unseen_dishes", known[~test], known[test], dishes)]
+
+
+def _features(
+    photos: Sequence[Photo], backbone: str | None, notes: list[str], progress: Progress
+) -> dict[str, np.ndarray]:
+    if backbone:
+        return dict(chosen_features(photos, [backbone], progress))
+    if found := dict(available_features(photos, [DEFAULT_BACKBONE], notes, progress)):
+        return found
+    notes.append("Colour and texture stand in for the backbone. They say little about ingredients.")
+    return dict(chosen_features(photos, WITHOUT_BACKBONE, progress))
+
+
+def _earlier_arrays(
+    earlier: IngredientModel | None, collection: Collection, sources: list[str]
+) -> dict[str, np.ndarray]:
+    """The last model's arrays, if they come from the same backbone and can be read."""
+    if not earlier or earlier.backbones != store.identities(collection, sources):
+        return {}
+    try:
+        return store.read_arrays(earlier)
+    except Refusal:
+        return {}
