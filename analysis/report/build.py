@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from analysis.report.blocks import Block, Notice, Section
 from analysis.report.export import Export
-from analysis.report.page import write_page
+from analysis.report.page import files_of, write_page
 from analysis.report.results import Results, Unavailable
 from analysis.report.sections import (
     accuracy,
@@ -55,7 +55,6 @@ OUTLINE: dict[str, list[Part]] = {
     "Methods": [methods.paragraphs, methods.departures, methods.provenance],
 }
 MARKS = {"simulated": "Simulated data", "test": "Test data"}
-FILES = ["tables/*.csv", "tables/*.tex", "figures/*.png", "figures/*.pdf"]
 
 
 def write_report(
@@ -63,17 +62,17 @@ def write_report(
 ) -> Path:
     """Write report.html, tables/ and figures/ into `out`, and return the page's path."""
     results = Results(Export(Path(export), template))
-    # Only an earlier report's tables and figures are ours to remove.
-    with staged(out, FILES if (Path(out) / "report.html").exists() else ()) as folder:
+    page = Path(out) / "report.html"
+    with staged(out, files_of(page)) as folder:
         write_page(
             folder,
             summary.title(results),
-            _sections(results, progress),
+            sections_of(results, progress),
             summary.lead(results),
             progress=progress,
             mark=MARKS.get(results.export.mode, ""),
         )
-    return Path(out) / "report.html"
+    return page
 
 
 def report_study(
@@ -87,7 +86,7 @@ def report_study(
         return write_report(Path(scratch), out, progress=progress)
 
 
-def _sections(results: Results, progress: Progress) -> Iterator[Section]:
+def sections_of(results: Results, progress: Progress = silent) -> Iterator[Section]:
     for done, (title, parts) in enumerate(OUTLINE.items()):
         progress("Analysing", done, len(OUTLINE))
         blocks = [block for part in parts for block in _blocks(part, results)]

@@ -56,7 +56,10 @@ class Export:
 
     @cached_property
     def photos(self) -> pd.DataFrame:
-        return self.folder.table("photos", ["image"]).set_index("image")
+        table = self.folder.table("photos", ["image"])
+        twice = table["image"].duplicated()
+        self.folder.check("photos", table, "image", twice, "It is there twice. Export again.")
+        return table.set_index("image")
 
     def class_keys(self, column: pd.Series) -> pd.Series:
         """Classes by their keys, however they were spelled. Other text stays as it is."""

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from analysis.report.printing import latex, lay_out
 from labelling.progress import Progress, silent
 from labelling.table_writer import write_frame
 
+ENDINGS = {"tables": ("csv", "tex"), "figures": ("png", "pdf")}
 THUMBNAIL = 320
 # Each painter takes a second to load matplotlib, so more than these would not pay.
 MOST_PAINTERS = 4
@@ -57,6 +59,13 @@ def write_page(
     return path
 
 
+def files_of(page: Path) -> list[str]:
+    """The tables and figures that an earlier page names, which a new one replaces."""
+    text = page.read_text(encoding="utf-8", errors="replace") if page.is_file() else ""
+    names = re.findall(r"<code>((tables|figures)/[\w-]+)\.\w+</code>", text)
+    return [f"{stem}.{ending}" for stem, part in names for ending in ENDINGS[part]]
+
+
 class _Page:
     """Numbers the blocks, writes the tables, and keeps what the template needs."""
 
@@ -65,13 +74,14 @@ class _Page:
         self.sections: list[dict[str, Any]] = []
         self.figures: list[dict[str, Any]] = []
         self.tables = 0
-        for part in ("tables", "figures"):
+        for part in ENDINGS:
             (folder / part).mkdir(exist_ok=True)
 
     def add(self, section: Section) -> list[tuple[str, Chart]]:
         """Returns the charts that are now to be drawn."""
         blocks = [self._context(block) for block in section.blocks]
-        self.sections.append({"title": section.title, "blocks": blocks})
+        bare = all(isinstance(block, Notice) for block in section.blocks)
+        self.sections.append({"title": section.title, "blocks": blocks, "bare": bare})
         return [(block["name"], block["chart"]) for block in blocks if "chart" in block]
 
     def _context(self, block: Block) -> dict[str, Any]:
@@ -90,13 +100,14 @@ class _Page:
         source = latex(table, layout, caption)
         (self.folder / "tables" / f"{table.name}.tex").write_text(source, encoding="utf-8")
         rows = [list(zip(row, layout.numeric, strict=True)) for row in layout.rows[: table.rows]]
+        heads = [re.sub(r"(?<=%) | (?=p$)", "\N{NO-BREAK SPACE}", head) for head in layout.heads]
         self.tables += bool(rows)
         return {
             "kind": "table" if rows else "file",
             "number": self.tables,
-            "heads": list(zip(layout.heads, layout.numeric, strict=True)),
+            "heads": list(zip(heads, layout.numeric, strict=True)),
             "rows": rows,
-            "total": len(layout.rows),
+            "total": f"{len(layout.rows):,}" if len(layout.rows) > len(rows) else "",
             "grouped": table.grouped,
             "note": table.note,
         }

@@ -8,6 +8,7 @@ from analysis.report.blocks import Table
 from analysis.report.wording import printed, spoken
 
 NUMBER = re.compile(r"[−+<>]?\d[\d.,e+%]*( .*)?|–|")
+BEYOND_LATIN = re.compile("[^\x00-\u017f“”‘’…]")
 LONG_TABLE = 35
 # Past this many characters in a row, a table no longer fits a page's width.
 WIDE_TABLE = 72
@@ -85,7 +86,11 @@ def latex(table: Table, layout: Layout, caption: str) -> str:
     else:
         tabular = _within("tabular", [*top, *body, r"\bottomrule"], f"{{{columns}}}")
         lines = _within("table", [r"\centering", title, size, *tabular, *note], "[htbp]")
-    return "\n".join([r"% Needs \usepackage{booktabs,longtable}", *lines, ""])
+    source = "\n".join([*lines, ""])
+    engine = ", and XeLaTeX or LuaLaTeX with a font for its text" * bool(
+        BEYOND_LATIN.search(source)
+    )
+    return rf"% Needs \usepackage{{booktabs,longtable}}{engine}" + f"\n{source}"
 
 
 def _head(head: str, numeric: bool, length: int) -> str:

@@ -8,6 +8,7 @@ from analysis.report import models
 from analysis.report.export import Export
 from analysis.report.wording import spoken
 from analysis.stats import agreement, culture, factors, groups, machines, means
+from analysis.stats.inference import holm
 from analysis.stats.means import ALL
 
 
@@ -79,9 +80,15 @@ class Results:
 
     @cached_property
     def human_vs_machine(self) -> pd.DataFrame:
-        """The reference classifier first, then the most accurate."""
+        """The reference classifier first, then the most accurate.
+
+        The reference was chosen beforehand, so its test is not corrected for the others.
+        """
         table = machines.human_vs_machine(self.answers, self.export.predictions)
-        rank = table["machine_accuracy"].mask(table["classifier"] == self.reference, 2)
+        planned = table["classifier"] == self.reference
+        corrected = holm(table["robust_p"].mask(planned))
+        table["robust_p_holm"] = table["robust_p"].where(planned, corrected)
+        rank = table["machine_accuracy"].mask(planned, 2)
         return table.loc[rank.sort_values(ascending=False, kind="stable").index]
 
     @cached_property

@@ -36,10 +36,10 @@ def p_value(value: Any) -> str:
     return "<0.001" if value < 0.001 else decimal(value, 3)
 
 
-def p_is(value: Any) -> str:
+def p_is(value: Any, name: str = "p") -> str:
     if pd.isna(value):
         return "no test is possible"
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+    return f"{name} < 0.001" if value < 0.001 else f"{name} = {value:.3f}"
 
 
 def starred(value: Any) -> str:

@@ -11,6 +11,9 @@ from analysis.stats.inference import Statistic, codes, infer, mean_of_people, wi
 from analysis.stats.means import with_margin
 from analysis.stats.sandwich import Sandwich, independent_columns, least_squares
 
+# The test of arm by class keeps a square matrix for each person; this bounds their memory.
+MOST_CELLS = 30_000_000
+
 
 def against_chance(
     answers: pd.DataFrame, arms: Sequence[str], classes: Sequence[str]
@@ -64,13 +67,17 @@ def omnibus_tests(
     """Whether accuracy differs by arm, by class, and by arm within class."""
     person = codes(answers["participant"])
     arm, of_class = _one_hot(answers["arm"], arms), _one_hot(answers["true_class"], classes)
-    crossed = (arm[:, :, None] * of_class[:, None, :]).reshape(len(answers), -1)
     tests = {
         "arm": _added(answers, np.ones((len(answers), 1)), arm, person, within=False),
         "class": _added(answers, np.empty((len(answers), 0)), of_class, person),
-        "arm_by_class": _added(answers, of_class, crossed, person),
     }
-    rows = [{"effect": name} | test[0].joint_test(test[1]) for name, test in tests.items() if test]
+    if (person.max() + 1) * (len(arms) * len(classes)) ** 2 <= MOST_CELLS:
+        crossed = (arm[:, :, None] * of_class[:, None, :]).reshape(len(answers), -1)
+        tests["arm_by_class"] = _added(answers, of_class, crossed, person)
+    rows = [
+        {"effect": name} | (test[0].joint_test(test[1]) if (test := tests.get(name)) else {})
+        for name in ("arm", "class", "arm_by_class")
+    ]
     return with_holm(pd.DataFrame(rows, columns=["effect", "f", "df", "df_error", "p"]))
 
 

@@ -126,8 +126,8 @@ def holm(p: ArrayLike) -> np.ndarray:
     return adjusted
 
 
-def with_holm(table: pd.DataFrame, column: str = "p") -> pd.DataFrame:
-    return table.assign(**{f"{column}_holm": holm(table[column])})
+def with_holm(table: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(p_holm=holm(table["p"]))
 
 
 def wilson(share: ArrayLike, n: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from analysis.stats.agreement import error_consistency
-from analysis.stats.inference import infer, mean_of_people, with_holm
+from analysis.stats.inference import infer, mean_of_people
 
 COLUMNS = [
     *("classifier", "n", "human_accuracy", "machine_accuracy", "only_human", "only_machine"),
@@ -52,7 +52,7 @@ def human_vs_machine(answers: pd.DataFrame, predictions: pd.DataFrame) -> pd.Dat
         right = is_right(answers, labels).dropna()
         if len(right):
             rows.append((classifier, *_compare(answers.loc[right.index], right.to_numpy())))
-    return with_holm(pd.DataFrame(rows, columns=COLUMNS), "robust_p")
+    return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _compare(answers: pd.DataFrame, machine: np.ndarray) -> tuple[float, ...]:

@@ -79,7 +79,7 @@ def cross_validate(
         commonest = wanted == np.bincount(wanted).argmax()
         for name, matrix in sets.items():
             for model in PATHS:
-                right = fit(model, matrix, wanted, folds, seed=seed).cv_labels == wanted
+                right = fit(model, matrix, wanted, folds, seed=seed, quick=True).cv_labels == wanted
                 gain = infer(pooled_mean(units.assign(gain=1.0 * right - commonest), "gain"))
                 scores = right.mean(), commonest.mean(), gain.value, gain.low, gain.high
                 rows.append((name, model, target, len(wanted), *scores))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.report import charts
-from analysis.report.blocks import Block, Figure, Table
+from analysis.report.blocks import Block, Figure, Gallery, Table
 from analysis.report.results import Results, Unavailable
 from analysis.report.sections import shared
 from analysis.report.wording import count, p_value, percent, points, share, starred, with_spans
@@ -41,13 +41,13 @@ def by_arm_and_class(results: Results) -> Iterator[Block]:
     options = {"axis_title": "Accuracy", "reference": results.chance, "percent": True}
     yield Figure(
         "accuracy",
-        "Accuracy by arm and true class, with 95% intervals; the dashed line is guessing",
+        f"Accuracy {shared.by_what(results)}, with 95% intervals; the dashed line is guessing",
         shared.extremes(results, table, "accuracy", percent),
         shared.mean_chart(results, table, "accuracy", **options),
     )
     shown = shared.mean_rows(results, table, "accuracy", share)
     note = f"Means of the participants' means. {shared.unit_note(results)}"
-    yield Table("accuracy", "Accuracy by arm and true class", table, shown, note, grouped=True)
+    yield Table("accuracy", f"Accuracy {shared.by_what(results)}", table, shown, note, grouped=True)
 
 
 def against_chance(results: Results) -> Iterator[Block]:
@@ -100,3 +100,9 @@ def tagged_photos(results: Results) -> Iterator[Block]:
     caption = "Accuracy with and without tagged photos"
     note = f"Shares of the answers. {shared.unit_note(results)}"
     yield Table("accuracy_by_tag", caption, table, pd.DataFrame(shown), note)
+    judged = answers.loc[tagged, ["image", "true_class"]].astype(str).drop_duplicates("image")
+    truths = shared.dealt_evenly(results, judged).set_index("image")["true_class"]
+    captions = truths.map(results.class_name) + "\n" + tags[truths.index].str.replace("|", ", ")
+    if found := shared.pictures(results, captions, shared.GALLERY // 2):
+        sentence = f"People were right on {percent(table['accuracy'][2])} of such photos."
+        yield Gallery("gallery_tagged", "Tagged photos, drawn at random", sentence, found)

@@ -10,6 +10,7 @@ from analysis.report.results import Results, Unavailable
 from analysis.report.sections import shared
 from analysis.report.wording import count, listed, percent, some, spoken, with_spans
 from analysis.stats.agreement import with_shares
+from analysis.vision.catalogue import EVF_NAMES
 
 SCORE = ["n_test", "accuracy", "ci_low", "ci_high"]
 MODELS = {"nb": "Naive Bayes", "log": "Logistic regression", "rf": "Random forest"}
@@ -25,8 +26,15 @@ SETS = {
 
 def set_name(key: str) -> str:
     if key.startswith("evf_"):
-        return f"EVF: {key.removeprefix('evf_').replace('_', ' ')}"
+        return f"EVF: {key.removeprefix('evf_').replace('_', ' ').replace('rgb', 'RGB')}"
     return SETS.get(key, key)
+
+
+def _usual_order(names: pd.Series) -> pd.Series:
+    """Single features, their sets, other backbones, and imported classifiers last."""
+    known = [*(f"evf_{name}" for name in EVF_NAMES), *SETS, *MODELS]
+    order = dict.fromkeys([*known, *sorted(set(names) - {""}), ""])
+    return names.map({name: place for place, name in enumerate(order)})
 
 
 def _counted(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
@@ -40,6 +48,7 @@ def scores(results: Results) -> Iterator[Block]:
     )
     if table["accuracy"].isna().all():
         raise Unavailable("The classifiers' scores need a trained collection and a full export.")
+    table = table.sort_values(["features", "model"], key=_usual_order, kind="stable")
     # An imported classifier has no feature set or model, so it gets a row and a column of its own.
     rows = table["features"].map(set_name).where(table["features"] != "", table["classifier"])
     columns = table["model"].replace(MODELS | {"": "Imported"})
@@ -91,24 +100,20 @@ def audit(results: Results) -> Iterator[Block]:
     visible, shortcut = (
         folder.truths("audit", table, name) == 1 for name in ("visible", "shortcut")
     )
-    names = table["cue"].map(spoken).str.replace("Jpeg", "JPEG")
-    yield "A class may give itself away by something other than what its photos show. " + " ".join(
-        f"{text}: {listed(names[chosen].str.lower())}."
-        for text, chosen in (
-            (
-                "These cues beat chance, and people and classifiers could see them",
-                shortcut & visible,
-            ),
-            (
-                "These beat chance in the original files, but framing hides them",
-                shortcut & ~visible,
-            ),
-            ("These did not clearly beat chance", ~shortcut & table["accuracy"].notna()),
+    cues = table["description"].where(table["description"] != "", table["cue"])
+    seen, hidden = shortcut & visible, int((shortcut & ~visible).sum())
+    yield (
+        "A class may give itself away by something other than what its photos show. "
+        + (
+            f"People and classifiers could have gone by {listed(cues[seen])}, which beats chance."
+            if seen.any()
+            else "No cue that people and classifiers can see clearly beat chance."
         )
-        if chosen.any()
+        + f" Framing hides {some(hidden, 'cue')} that beat chance in the original files."
+        * bool(hidden)
     )
     shown = {
-        "Cue": table["description"].where(table["description"] != "", names).map(spoken),
+        "Cue": cues.map(spoken),
         "Visible": visible,
         "Accuracy (95% interval)": with_spans(table, "accuracy", percent),
         "Chance": table["chance"].map(percent),

@@ -27,13 +27,15 @@ def by_arm_and_class(results: Results) -> Iterator[Block]:
     table = results.confidence
     yield Figure(
         "confidence",
-        "Confidence in the label given, by arm and true class, with 95% intervals",
+        f"Confidence in the label given, {shared.by_what(results)}, with 95% intervals",
         shared.extremes(results, table, "confidence", decimal),
         shared.mean_chart(results, table, "confidence", axis_title=SCALE),
     )
     shown = shared.mean_rows(results, table, "confidence", decimal)
     note = f"Means of the participants' means. {shared.unit_note(results)}"
-    yield Table("confidence", "Confidence by arm and true class", table, shown, note, grouped=True)
+    yield Table(
+        "confidence", f"Confidence {shared.by_what(results)}", table, shown, note, grouped=True
+    )
     if (ratings := _per_class_ratings(results)).columns.empty:
         return
     tables = {
@@ -66,11 +68,12 @@ def correlations(results: Results) -> Iterator[Block]:
     matrix = table.pivot(index="other_class", columns="class", values="r")
     matrix = matrix.reindex(results.classes[1:], columns=results.classes[:-1])
     top = table.loc[table["r"].abs().idxmax()]
+    test = p_is(top["p_holm"], "corrected p")
+    pair = " and ".join(map(results.class_name, top[["class", "other_class"]]))
     yield Figure(
         "confidence_correlations",
         caption,
-        f"The strongest is between {results.class_name(top['class'])} and "
-        f"{results.class_name(top['other_class'])} (r = {decimal(top['r'])}, {p_is(top['p_holm'])}).",
+        f"The strongest is between {pair} (r = {decimal(top['r'])}, {test}).",
         charts.heat_maps({"Pearson's r": matrix}, names[1:], names[:-1], signed=True),
     )
     shown = {

@@ -9,6 +9,7 @@ from analysis.report.blocks import Block, Figure, Table
 from analysis.report.results import Results, Unavailable, stacked
 from analysis.report.sections import shared
 from analysis.report.wording import (
+    count,
     decimal,
     listed,
     p_is,
@@ -67,13 +68,16 @@ def tests(results: Results) -> Iterator[Block]:
         "Hypothesis": table["effect"].map(EFFECTS),
         "F": table["f"].map(decimal),
         "Degrees of freedom": [
-            f"{df} and {decimal(error, 1)}"
+            f"{count(df)} and {decimal(error, 1)}"
             for df, error in table[["df", "df_error"]].itertuples(False)
         ],
         "Corrected p": table["p_holm"].map(starred),
         "Uncorrected p": table["p"].map(p_value),
     }
-    note = f"Wald tests over participants; a dash means too few of them. {shared.HOLM_NOTE}"
+    note = (
+        "Wald tests over participants; a dash means too few of them, or too many arms and "
+        f"classes. {shared.HOLM_NOTE}"
+    )
     yield Table(
         "arm_tests", "Accuracy by arm and class: the tests", table, pd.DataFrame(shown), note
     )

@@ -32,9 +32,10 @@ def finding(results: Results) -> str:
     )
     if pd.isna(row["robust_p"]):
         return f"{text}."
+    interval = span(row["robust_ci_low"], row["robust_ci_high"], points)
     return (
-        f"{text}: a difference of {points(row['difference'])} points (95% interval "
-        f"{span(row['robust_ci_low'], row['robust_ci_high'], points)}, {p_is(row['robust_p_holm'])})."
+        f"{text}: a difference of {points(row['difference'])} points (95% interval {interval}, "
+        f"{p_is(row['robust_p_holm'])})."
     )
 
 
@@ -95,9 +96,10 @@ def comparison(results: Results) -> Iterator[Block]:
         ),
     }
     note = (
-        "The reference classifier is first, then the most accurate. Error consistency is Cohen's "
-        "kappa between being right and the classifier being right: at 0, both find the same "
-        f"photos hard no more than by chance. {shared.unit_note(results)} {shared.HOLM_NOTE}"
+        "The reference classifier is first: as the planned comparison, its p needs no correction. "
+        "The others follow by accuracy, with Holm's correction; * marks p < 0.05. Error "
+        "consistency is Cohen's kappa between being right and the classifier being right: at 0, "
+        f"both find the same photos hard no more than by chance. {shared.unit_note(results)}"
     )
     if table["n"].min() < len(results.answers):
         note += " Each row covers only the photos that its classifier labelled."
@@ -116,7 +118,9 @@ def galleries(results: Results) -> Iterator[Block]:
     }
     names = photos.map(results.class_name)
     captions = (
-        names["true_class"] + "\nPeople: " + names["people"] + "\nMachine: " + names["machine"]
+        names["true_class"]
+        + ("\nPeople: " + names["people"]).mask(people, "")
+        + ("\nMachine: " + names["machine"]).mask(machine, "")
     )
     if not shared.pictures(results, captions, 1):
         raise Unavailable("Galleries need the photos, which only a full export has.")
@@ -124,8 +128,9 @@ def galleries(results: Results) -> Iterator[Block]:
     for name, (what, chosen) in kinds.items():
         if found := shared.pictures(results, captions[chosen]):
             sentence = (
-                f"Of {some(len(photos), 'photo')}, {what} {count(chosen.sum())} "
-                f"({percent(chosen.mean())}){majority}; those shown are drawn at random."
+                f"This holds for {count(chosen.sum())} of {some(len(photos), 'photo')} "
+                f"({percent(chosen.mean())}){majority}; these are drawn at random, and each names "
+                f"its true class{' and the wrong label' * (name != 'both_right')}."
             )
             yield Gallery(f"gallery_{name}", f"Photos that {what}", sentence, found)
         elif not chosen.any():

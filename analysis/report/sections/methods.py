@@ -52,10 +52,10 @@ def _sample(results: Results) -> Iterator[str]:
             for name in ("started_at", "finished_at")
         )
         if start.notna().all() and end.notna().all() and len(end):
-            yield (
-                f"They took part from {start.min():%Y-%m-%d} to {end.max():%Y-%m-%d}, in a median "
-                f"of {(end - start).median().total_seconds() / 60:.1f} minutes."
-            )
+            first, last = f"{start.min():%Y-%m-%d}", f"{end.max():%Y-%m-%d}"
+            days = f"on {first}" if first == last else f"from {first} to {last}"
+            minutes = (end - start).median().total_seconds() / 60
+            yield f"They took part {days}, in a median of {minutes:.1f} minutes."
 
 
 def _procedure(results: Results) -> Iterator[str]:

@@ -100,7 +100,7 @@ def _counts(question: QuestionSpec, people: pd.DataFrame, arms: list[str]) -> pd
     }
     for value in sorted(set(given.dropna()) - set(names)):
         names[value] = f"{value:g}" if isinstance(value, float) else str(value)
-    answers = given.map(names).fillna(DECLINED).to_numpy()
+    answers = given.map(names).astype(object).fillna(DECLINED).to_numpy()
     table = pd.crosstab(answers, people["arm"].loc[given.index].to_numpy())
     order = [name for name in dict.fromkeys([*names.values(), DECLINED]) if name in table.index]
     return table.reindex(order, columns=arms, fill_value=0).rename_axis("answer", columns=None)

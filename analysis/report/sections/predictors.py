@@ -53,6 +53,8 @@ def table(results: Results) -> Iterator[Block]:
         "features enter by that many principal components. Each model's setting is chosen on the "
         "same folds, which flatters it slightly."
     )
+    if left_out := len(answers) - len(rows):
+        note += f" Left out for that, or for want of a label or features: {count(left_out)}."
     caption = "Predicting the true class and the label that people gave"
     yield Table("predictors", caption, scores, pd.DataFrame(shown), note)
 

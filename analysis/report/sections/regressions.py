@@ -30,8 +30,8 @@ def models(results: Results) -> Iterator[Block]:
         yield (
             "Being right is modelled by logistic regression, and confidence by proportional odds. "
             "An odds ratio above 1 goes with more of either; for a scale it is per step. Intervals "
-            f"allow for the participant{' and the photo' * results.shares_photos}, and p-values are "
-            "also corrected for the terms of each model. The naive p treats every answer as "
+            f"allow for the participant{' and the photo' * results.shares_photos}, and p-values "
+            "are also corrected for the terms of each model. The naive p treats every answer as "
             "independent. These are associations, not causes."
         )
     for family in results.families:

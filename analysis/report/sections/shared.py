@@ -21,6 +21,10 @@ def unit_note(results: Results) -> str:
     return f"95% intervals over participants{photos}."
 
 
+def by_what(results: Results) -> str:
+    return "by arm and true class" if len(results.export.arms) > 1 else "by true class"
+
+
 def compared_arms(results: Results) -> list[str]:
     """The series of a figure: the arms, unless there is one or there are too many to tell apart."""
     return results.arms if 1 < len(results.arms) <= len(charts.PALETTE) else [ALL]

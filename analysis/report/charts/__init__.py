@@ -1,0 +1,41 @@
+"""The kinds of figure.
+
+A chart is a recipe that a worker process draws, so it holds plain data and a module-level
+function. Nothing here imports matplotlib or pandas: each process loads only what it needs.
+"""
+
+from analysis.report.charts.grids import heat_maps, photo_grid
+from analysis.report.charts.parts import (
+    INK,
+    MARKERS,
+    MUTED,
+    PALETTE,
+    WIDTH,
+    Chart,
+    Points,
+    one_above_another,
+    shades,
+    side_by_side,
+)
+from analysis.report.charts.planes import histogram, lines
+from analysis.report.charts.rows import bars, dot_panels, dots
+
+__all__ = [
+    "INK",
+    "MARKERS",
+    "MUTED",
+    "PALETTE",
+    "WIDTH",
+    "Chart",
+    "Points",
+    "bars",
+    "dot_panels",
+    "dots",
+    "heat_maps",
+    "histogram",
+    "lines",
+    "one_above_another",
+    "photo_grid",
+    "shades",
+    "side_by_side",
+]

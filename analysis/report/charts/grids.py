@@ -1,0 +1,104 @@
+"""Charts made of cells: matrices and photos."""
+
+import io
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.report.charts.parts import (
+    INK,
+    WIDTH,
+    Chart,
+    wrapped,
+)
+
+
+def heat_maps(
+    panels: Mapping[str, ArrayLike],
+    rows: Sequence[str],
+    columns: Sequence[str],
+    row_title: str = "",
+    column_title: str = "",
+    signed: bool = False,
+) -> Chart:
+    """Shares from 0 to 1, or `signed` values from -1 to 1, on one scale for all panels."""
+    across = min(len(panels), 3 if len(columns) <= 5 else 2 if len(columns) <= 18 else 1)
+    if across == 3 and len(panels) == 4:
+        across = 2
+    down = math.ceil(len(panels) / across)
+    cell = min(0.62, 5.5 / (across * len(columns)))
+    slanted = len(columns) > 5 or max(map(len, " ".join(columns).split() or [""])) > cell * 18
+    names = wrapped(rows, 16 if cell > 0.4 else 30, 2 if cell > 0.4 else 1)
+    heads = wrapped(columns, 24, 1) if slanted else wrapped(columns, int(cell * 18), 3)
+    values = {title: np.asarray(panel, float) for title, panel in panels.items()}
+    grid = _Grid(across, down, cell, slanted, signed, row_title, column_title)
+    below = 0.3 + (0.055 * max(map(len, heads)) if slanted else 0.4)
+    height = down * (cell * len(rows) + 0.35) + below
+    width = min(WIDTH, across * (cell * len(columns) + 0.2) + 1.5)
+    return Chart(partial(_heat_maps, values, names, heads, grid), max(width, 3.5), height)
+
+
+class _Grid(NamedTuple):
+    across: int
+    down: int
+    cell: float
+    slanted: bool
+    signed: bool
+    row_title: str
+    column_title: str
+
+
+def _heat_maps(
+    panels: dict[str, np.ndarray], rows: list[str], columns: list[str], grid: _Grid, figure: Any
+) -> None:
+    size = float(np.clip(grid.cell * 42, 3, 8))
+    colours = {"cmap": "RdBu" if grid.signed else "Blues", "vmin": -grid.signed, "vmax": 1}
+    for number, (title, values) in enumerate(panels.items()):
+        axes = figure.add_subplot(grid.down, grid.across, number + 1, frame_on=False)
+        axes.pcolormesh(values, edgecolors="white", linewidth=grid.cell * 2, **colours)
+        axes.set(title=wrapped([title], 84 // grid.across, 1)[0], xticks=[], yticks=[])
+        axes.invert_yaxis()
+        if number % grid.across == 0:
+            axes.set_yticks(np.arange(len(rows)) + 0.5, rows, size=size)
+            axes.set_ylabel(grid.row_title)
+        if number + grid.across >= len(panels):
+            turn = 90 if grid.slanted else 0
+            axes.set_xticks(np.arange(len(columns)) + 0.5, columns, size=size, rotation=turn)
+            axes.set_xlabel(grid.column_title)
+        # In a large matrix only the cells that matter get their number.
+        shown = np.abs(values) >= (0 if len(columns) <= 8 else 0.2 if grid.signed else 0.1)
+        for row, column in np.argwhere(shown & (grid.cell > 0.12)):
+            _write_cell(axes, row, column, values[row, column], grid)
+
+
+def _write_cell(axes: Any, row: int, column: int, value: float, grid: _Grid) -> None:
+    roomy = grid.cell > 0.3
+    text = f"{value:z.{1 + roomy}f}" if grid.signed else f"{value * 100:.0f}" + "%" * roomy
+    look = {"color": "white" if abs(value) > 0.6 else INK, "size": min(9, grid.cell * 34)}
+    place = {"ha": "center", "va": "center", "in_layout": False}
+    axes.text(column + 0.5, row + 0.5, text.replace("-", "−"), **look, **place)
+
+
+def photo_grid(pictures: Sequence[tuple[bytes, str]], across: int = 6) -> Chart:
+    down = math.ceil(len(pictures) / across)
+    return Chart(partial(_photo_grid, list(pictures), across, down), WIDTH, down * 1.65)
+
+
+def _photo_grid(pictures: list[tuple[bytes, str]], across: int, down: int, figure: Any) -> None:
+    from PIL import Image, ImageOps
+
+    # One picture on one pair of axes draws several times faster than axes for each.
+    step, side, drop = 232, 220, 330
+    sheet = Image.new("RGB", (step * across, drop * down), "white")
+    axes = figure.add_subplot(frame_on=False, xticks=[], yticks=[])
+    for number, (jpeg, caption) in enumerate(pictures):
+        left, top = number % across * step + 6, number // across * drop + 6
+        photo = ImageOps.pad(Image.open(io.BytesIO(jpeg)), (side, side), color="white")
+        sheet.paste(photo, (left, top))
+        text = "\n".join(wrapped(caption.splitlines()[:4], 28, 1))
+        axes.text(left, top + side + 8, text, size=5.5, va="top", in_layout=False)
+    axes.imshow(sheet, interpolation="none")

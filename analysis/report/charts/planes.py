@@ -1,0 +1,81 @@
+"""Charts with two axes of numbers."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from analysis.report.charts.parts import (
+    DASHED,
+    INK,
+    WIDTH,
+    Chart,
+    Points,
+    add_legend,
+    as_percent,
+    colour,
+    marker,
+)
+
+
+def histogram(
+    shares: ArrayLike, steps: int, x_title: str, y_title: str, reference: float | None = None
+) -> Chart:
+    """How many of `shares` lie nearest to each multiple of 1 / `steps`."""
+    counts = np.bincount(np.rint(np.asarray(shares) * steps).astype(int), minlength=steps + 1)
+    return Chart(partial(_histogram, counts, x_title, y_title, reference), WIDTH, 2.3)
+
+
+def _histogram(
+    counts: np.ndarray, x_title: str, y_title: str, reference: float | None, figure: Any
+) -> None:
+    axes = _plane(figure, x_title, y_title)
+    axes.bar(np.linspace(0, 1, len(counts)), counts, 0.85 / (len(counts) - 1))
+    if reference is not None:
+        axes.axvline(reference, **DASHED | {"color": INK})
+    axes.yaxis.get_major_locator().set_params(integer=True)
+    as_percent(axes.xaxis)
+
+
+def lines(
+    series: Mapping[str, tuple[ArrayLike, Points]],
+    x_title: str,
+    y_title: str,
+    percent: bool = False,
+    diagonal: bool = False,
+) -> Chart:
+    """`percent` makes the y axis run from 0 to 100%; `diagonal` does so for x, and draws y = x."""
+    values = {name: (np.asarray(x, float), y.plain()) for name, (x, y) in series.items()}
+    return Chart(partial(_lines, values, x_title, y_title, percent, diagonal))
+
+
+def _lines(
+    series: dict[str, tuple[np.ndarray, np.ndarray]],
+    x_title: str,
+    y_title: str,
+    percent: bool,
+    diagonal: bool,
+    figure: Any,
+) -> None:
+    axes = _plane(figure, x_title, y_title)
+    for number, (name, (x, (value, low, high))) in enumerate(series.items()):
+        axes.vlines(x, low, high, color=colour(number), linewidth=1)
+        axes.plot(x, value, linewidth=1.3, label=name, **marker(number))
+    if percent:
+        axes.set_ylim(-0.02, 1.02)
+        as_percent(axes.yaxis)
+    if diagonal:
+        axes.plot([0, 1], [0, 1], **DASHED)
+        as_percent(axes.xaxis)
+    elif len(places := {float(at) for x, _ in series.values() for at in x}) <= 10:
+        axes.set_xticks(sorted(places))
+    add_legend(figure, axes)
+
+
+def _plane(figure: Any, x_title: str, y_title: str) -> Any:
+    axes = figure.add_subplot(xlabel=x_title, ylabel=y_title)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="y")
+    return axes

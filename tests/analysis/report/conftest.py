@@ -1,0 +1,52 @@
+import pytest
+
+from analysis.report.blocks import Figure, Gallery, Notice, Table
+from analysis.report.build import sections_of
+from analysis.report.export import Export
+from analysis.report.results import Results
+from benchmarks.report_synthetic import Effects, simulate, write_export
+from labelling.studies import resized
+from labelling.studyfile import template
+
+
+class Outline:
+    """A report's blocks, without the time that drawing them takes."""
+
+    def __init__(self, export, template=None):
+        sections = list(sections_of(Results(Export(export, template))))
+        blocks = [block for section in sections for block in section.blocks]
+        self.empty = [section.title for section in sections if not section.blocks]
+        self.tables = {block.name: block.data for block in blocks if isinstance(block, Table)}
+        self.figures = {b.name: b for b in blocks if isinstance(b, Figure | Gallery)}
+        self.notices = "\n".join(block.text for block in blocks if isinstance(block, Notice))
+        sentences = [figure.sentence for figure in self.figures.values()]
+        self.text = "\n".join([*(b for b in blocks if isinstance(b, str)), *sentences])
+
+
+@pytest.fixture(scope="session")
+def outline():
+    return Outline
+
+
+@pytest.fixture(scope="session")
+def spec():
+    return resized(template("food-origin"), quota=12)
+
+
+@pytest.fixture
+def tables(spec):
+    return simulate(spec, seed=2, effects=Effects(0.45, machine=0.3, home=0.1))
+
+
+@pytest.fixture
+def export(tmp_path, spec, tables):
+    """Writes `tables` as they stand when it is called."""
+    return lambda design=spec: write_export(tmp_path / "export", design, tables)
+
+
+@pytest.fixture
+def no_predictors(monkeypatch):
+    """Leaves out the one slow part, for tests that are about others."""
+    from analysis.report.build import OUTLINE
+
+    monkeypatch.delitem(OUTLINE, "What predicts the class and the label")

@@ -1,0 +1,99 @@
+import io
+import re
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from analysis.report import charts, drawing
+from analysis.report.blocks import Figure, Gallery, Picture, Section, Table
+from analysis.report.page import write_page
+from labelling.tables import read_table
+
+TEXTS = ["=1+1", "NA", "007", "<b>", r"50% & \more_", "[x] $^~#{", "*a\nb"]
+CHART = charts.bars([r"$\oops$", "下厨房"], {"_a": [1, 2], "b": [2, 1]}, "50% & more")
+
+
+def jpeg():
+    Image.new("RGB", (40, 30), "red").save(file := io.BytesIO(), "JPEG")
+    return file.getvalue()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
+    texts = pd.DataFrame({"text": TEXTS, "n": range(len(TEXTS))})
+    blocks = [
+        "<script>",
+        Table("short", "50% & more", texts, note="a_b"),
+        Table("long", "Long", pd.concat([texts] * 10), rows=3),
+        Figure("bars", "Bars", "They differ.", CHART),
+        Gallery("photos", "Photos", "One is red.", [Picture(jpeg(), "<i>")]),
+    ]
+    write_page(folder, "<Title>", [Section("Only", blocks)], mark="Simulated data")
+    return folder
+
+
+def test_text_stays_text_on_the_page_and_in_csv(folder):
+    page = (folder / "report.html").read_text()
+
+    assert not re.search("<script>|<Title>|<i>|<td><b>", page)
+    assert "<td>&lt;b&gt;</td>" in page
+    assert read_table(folder / "tables/short.csv", ["text"])["text"].tolist() == TEXTS
+
+
+def test_the_page_loads_nothing_from_elsewhere(folder):
+    addresses = re.findall(r'(?:src|href)="([^"]{4})', (folder / "report.html").read_text())
+
+    assert set(addresses) == {"data"}
+
+
+def test_every_figure_is_a_png_and_a_pdf(folder):
+    names = {path.name for path in (folder / "figures").iterdir()}
+
+    assert names == {"bars.png", "bars.pdf", "photos.png", "photos.pdf"}
+
+
+def test_the_mark_is_in_every_caption(folder):
+    captions = re.findall("<figcaption.*?</figcaption>", (folder / "report.html").read_text())
+
+    assert ["simulated data" in caption for caption in captions] == [True] * 4
+    assert "simulated data" in (folder / "tables/short.tex").read_text()
+
+
+def test_latex_escapes_text(folder):
+    assert r"50\% \& \textbackslash{}more\_ & 4 \\" in (folder / "tables/short.tex").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(folder, tmp_path):
+    tables = "".join(path.read_text() for path in folder.glob("tables/*.tex"))
+    head = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{head}\n{tables}\\end{{document}}")
+
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    assert run.returncode == 0, run.stdout[-800:]
+
+
+def test_chinese_comes_from_the_font_that_we_install(tmp_path):
+    drawing.save(CHART, tmp_path / "chart")
+
+    fonts = set(
+        re.findall(rb"/FontName /(?:\w+\+)?([\w-]+)", (tmp_path / "chart.pdf").read_bytes())
+    )
+    assert fonts == {b"NotoSansSC-Regular"}
+
+
+def test_pages_can_be_written_from_several_threads(tmp_path):
+    def write(name):
+        (tmp_path / name).mkdir()
+        write_page(tmp_path / name, name, [Section("", [Figure("bars", "", "", CHART)])])
+        return (tmp_path / name / "figures/bars.png").read_bytes()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert len(set(pool.map(write, "abc"))) == 1
