@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from math import ceil
 from typing import NamedTuple
 
+from django.db import transaction
 from django.db.models import Count, F
 
 from labelling.allotment import pool_of
@@ -149,11 +150,14 @@ def reclaim(participant: Participant, spec: StudySpec, answering: int | None = N
         new_trial(participant, trial.position, card)
         for trial, card in zip(waiting, cards, strict=True)
     )
-    return _depth(spec) == 1 or _leaves_enough(run, spec, pool)
+    return _leaves_enough(participant, spec)
 
 
-def _leaves_enough(run: Run, spec: StudySpec, pool: str) -> bool:
+def _leaves_enough(participant: Participant, spec: StudySpec) -> bool:
     """Whether those still to come can each get different photos from what is left."""
+    if _depth(spec) == 1:
+        return True
+    run, pool = participant.run, pool_of(spec, participant.arm)
     stock(run, spec)
     places = Counter({pool: open_places(run, spec)[pool]})
     needed = places[pool] * spec.photos_per_class
@@ -169,7 +173,11 @@ def set_aside(trial: Trial, spec: StudySpec) -> None:
     participant, position = trial.participant, trial.position
     _free(participant.run, [trial])
     Trial.objects.filter(pk=trial.pk).update(position=None)
-    if participant.status == Participant.Status.IN_PROGRESS:
+    if participant.status != Participant.Status.IN_PROGRESS:
+        return
+    with transaction.atomic():
         seen = _photos_of(participant)
         for card in draw(participant.run, spec, participant.arm, [trial.true_class], seen) or []:
             new_trial(participant, position, card).save()
+        # Better one answer fewer than a place that can never be filled.
+        transaction.set_rollback(not _leaves_enough(participant, spec))

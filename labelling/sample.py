@@ -6,6 +6,8 @@ from random import Random
 
 from PIL import Image, ImageDraw
 
+from labelling.progress import Progress, silent
+
 Colour = tuple[int, int, int]
 
 # Each class leans to its own table, food colours and shape of morsel, but borrows from the
@@ -17,15 +19,19 @@ STYLES: dict[str, tuple[Colour, list[Colour]]] = {
 }
 OWN_STYLE = 0.72
 CANVAS = 720
+NAME_PREFIX = "generated-plate-"
 
 
-def draw_pictures(folder: Path, per_class: int, size: int = 360, seed: int = 0) -> None:
+def draw_pictures(
+    folder: Path, per_class: int, size: int = 360, seed: int = 0, progress: Progress = silent
+) -> None:
     """Write `per_class` JPEGs into each of the folders china, us and germany."""
-    for name in STYLES:
+    for done, name in enumerate(STYLES):
         (folder / name).mkdir(parents=True, exist_ok=True)
         for number in range(1, per_class + 1):
             plate = draw_plate(name, Random(f"{seed}:{name}:{number}"), size)
-            plate.save(folder / name / f"{number:04d}.jpg", quality=88)
+            plate.save(folder / name / f"{NAME_PREFIX}{number:04d}.jpg", quality=88)
+            progress("Drawing pictures", done * per_class + number, len(STYLES) * per_class)
 
 
 def draw_plate(style: str, random: Random, size: int) -> Image.Image:

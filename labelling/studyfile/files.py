@@ -102,6 +102,8 @@ def _mistake(data: Any, details: Mapping[str, Any]) -> Mistake:
             data = data.get(step)
             names.append(str(step))
     place = ".".join(names) or "its top"
+    if details["type"] == "extra_forbidden" and names[-1] in StudySpec.model_fields:
+        return place, "This key belongs at the top of the file, above the first [section]."
     if details["type"] == "extra_forbidden":
         return place, f"There is no such key. {suggest(names[-1], fields)}"
     if details["type"] == "missing":

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# PyPI's PyTorch for Linux brings gigabytes of CUDA. A pip with wheels of its own needs no index.
+CPU_TORCH ?= $(if $(PIP_FIND_LINKS),,--extra-index-url https://download.pytorch.org/whl/cpu)
+
+.PHONY: demo install vision test lint translations pins
+
+demo: install
+	$(BIN)/blindtaste demo $(ARGS)
+
+install: $(VENV)/.core
+
+vision: $(VENV)/.vision
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+translations: $(VENV)/.dev
+	$(BIN)/pybabel --quiet compile --domain django --directory locale
+
+# Needs uv. Versions that are pinned already stay, unless ARGS=--upgrade.
+pins:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		$(ARGS) pyproject.toml -o requirements.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		$(ARGS) --extra dev -c requirements.txt pyproject.toml -o requirements-dev.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: pyproject.toml requirements.txt | $(BIN)/python
+	$(INSTALL) -r requirements.txt -e .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.core requirements-dev.txt
+	$(INSTALL) -r requirements-dev.txt
+	touch $@
+
+$(VENV)/.vision: $(VENV)/.core
+	$(INSTALL) $(CPU_TORCH) torch==2.13.0
+	$(INSTALL) -c requirements.txt -e ".[vision]"
+	touch $@

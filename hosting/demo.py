@@ -1,0 +1,112 @@
+"""A study to try, and a finished one to look at."""
+
+import secrets
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.urls import reverse
+
+from analysis.jobs.work import run_job
+from analysis.models import Job
+from analysis.training import train
+from dashboard.design import blank_design
+from labelling.classes import class_keys
+from labelling.definition import spec_of
+from labelling.errors import Refusal
+from labelling.importing import import_images
+from labelling.links import arm_link
+from labelling.models import Collection, Run, Study
+from labelling.progress import Progress
+from labelling.sample import NAME_PREFIX, draw_pictures
+from labelling.simulation import simulate
+from labelling.slots import dealable_photos
+from labelling.studies import close_study, create_study, open_study, resized
+from labelling.studyfile import StudySpec, template, validate_study
+
+SLUG, FINISHED_SLUG, LOGIN = "demo", "demo-simulated", "demo"
+PICTURES_PER_CLASS, DRAWN_TEST_SHARE = 180, 2 / 3
+MOST_SIMULATED = 60
+
+
+def set_up_demo(images: str | None, progress: Progress) -> list[str]:
+    """Does only what an earlier call has left undone. Returns the lines to print."""
+    collection, lines = _collection(images, progress)
+    if not collection.classifiers.exists():
+        train(collection, ["evf", "histogram"], ["nb", "log"], progress=progress)
+    study = _study(SLUG, collection)
+    finished = _study(FINISHED_SLUG, collection)
+    if finished.state == Study.State.OPEN:
+        simulate(finished, MOST_SIMULATED, progress=progress)
+        close_study(finished)
+    return [*lines, *_invitation(study, _report(finished, progress))]
+
+
+def _collection(images: str | None, progress: Progress) -> tuple[Collection, list[str]]:
+    collection = Collection.objects.filter(slug=SLUG).first()
+    if images:
+        if collection and collection.photos.filter(name__contains=NAME_PREFIX).exists():
+            raise Refusal(
+                f"The demo in {settings.BLINDTASTE_HOME} has generated pictures, which must not "
+                "mix with yours. Set BLINDTASTE_HOME to a new folder."
+            )
+        imported = import_images(SLUG, images, progress=progress)
+        return imported.collection, [*imported.summary(), ""]
+    if collection is None:
+        with tempfile.TemporaryDirectory() as folder:
+            draw_pictures(Path(folder), PICTURES_PER_CLASS, progress=progress)
+            collection = import_images(SLUG, folder, DRAWN_TEST_SHARE, progress=progress).collection
+    return collection, []
+
+
+def _study(slug: str, collection: Collection) -> Study:
+    study = Study.objects.filter(slug=slug).first()
+    study = study or create_study(slug, collection, _design(collection))
+    if study.state == Study.State.DRAFT:
+        open_study(study)
+    return study
+
+
+def _design(collection: Collection) -> StudySpec:
+    """The food study if the folders are its classes, with as many places as the photos fill."""
+    spec = template("food-origin")
+    if set(class_keys(collection, spec).values()) != set(spec.class_keys):
+        spec = validate_study(blank_design(collection, "en"))
+    fewest = min(photos.count() for photos in dealable_photos(collection, spec).values())
+    quota = fewest // spec.photos_per_class // len(spec.arms)
+    spec = resized(spec, min(100, max(1, quota)))
+    return spec.model_copy(update={"show_score": True})
+
+
+def _report(study: Study, progress: Progress) -> Job:
+    job = Job.objects.filter(study=study, kind=Job.Kind.REPORT, state=Job.State.DONE).first()
+    if job is None:
+        progress("Writing the report", 0, 1)
+        options = {"mode": Run.Mode.SIMULATED}
+        job = Job.objects.create(kind=Job.Kind.REPORT, study=study, options=options)
+        run_job(job.pk)
+        job.refresh_from_db()
+        progress("Writing the report", 1, 1)
+    if job.state != Job.State.DONE:
+        raise Refusal(f"The demo's report failed: {job.message}")
+    return job
+
+
+def _invitation(study: Study, report: Job) -> Iterator[str]:
+    password = secrets.token_hex(8)
+    user = User.objects.get_or_create(
+        username=LOGIN, defaults={"is_staff": True, "is_superuser": True}
+    )[0]
+    user.set_password(password)
+    user.save()
+    yield "Take part:"
+    for arm in spec_of(study).arm_keys:
+        yield f"  {arm:<9} {arm_link(study, arm)}"
+    yield f"\nDashboard: {settings.BLINDTASTE_URL}{reverse('admin:index')}"
+    yield f"  username: {LOGIN}"
+    yield f"  password: {password}"
+    address = reverse("admin:job_file", args=[report.pk, "report.html"])
+    yield f"\nReport of a simulated study: {settings.BLINDTASTE_URL}{address}"
+    yield "\nServing. Stop with Ctrl+C."
