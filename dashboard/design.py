@@ -93,7 +93,7 @@ def blank_design(collection: Collection, language: str) -> Design:
     classes: list[Design] = []
     for name in collection.classes.order_by("name").values_list("name", flat=True):
         key = fresh_key(name, map(key_of, classes), "class")
-        classes.append({"key": key, "name": name, "aliases": [] if key == name else [name]})
+        classes.append({"key": key, "name": name, "aliases": [name]})
     if len(classes) < 2:
         raise Refusal(
             f"A study needs two classes or more, and '{collection}' has {len(classes)}. "

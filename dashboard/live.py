@@ -10,7 +10,6 @@ from analysis.predictions import predicted_classes, ranked_classifiers
 from dashboard.words import FLAGS
 from labelling.classes import class_keys
 from labelling.models import Participant, Run, Trial
-from labelling.slots import free_slots
 from labelling.studyfile import StudySpec
 
 Status = Participant.Status
@@ -72,7 +71,7 @@ def live_figures(run: Run, spec: StudySpec) -> Live:
         max(arm.quota - arm.people[Status.COMPLETE] - arm.people[Status.IN_PROGRESS], 0)
         for arm in arms
     )
-    free = free_slots(run)
+    free = _free_judgements(run, spec)
     flagged = Counter(
         flag for flags in people.exclude(flags={}).values_list("flags", flat=True) for flag in flags
     )
@@ -81,7 +80,7 @@ def live_figures(run: Run, spec: StudySpec) -> Live:
         group("all", "All", spec.arm_keys),
         classifier,
         [
-            (item.key, item.title, free.get(item.key, 0), open_places * spec.photos_per_class)
+            (item.key, item.title, free[item.key], open_places * spec.photos_per_class)
             for item in spec.classes
         ],
         _dropouts(people, spec),
@@ -129,6 +128,19 @@ def _scores(
     ]
     right = sum(cells[key, key] for key in spec.class_keys)
     return confusion, Share(right, rows.total()), Share(machine[True], machine.total())
+
+
+def _free_judgements(run: Run, spec: StudySpec) -> Counter[str]:
+    """Also those of photos still in reserve, and those that lapsed leases are about to free."""
+    collection = run.study.collection
+    keys = class_keys(collection, spec)
+    free: Counter[str] = Counter()
+    photos = collection.photos.dealable().filter(photo_class__in=keys)
+    for photo_class, n in photos.values_list("photo_class").annotate(Count("pk")):
+        free[keys[photo_class]] += n * spec.judgements
+    holders = Participant.objects.filter(run=run).placed()
+    held = Trial.objects.filter(participant__in=holders, slot__isnull=False)
+    return free - Counter(dict(held.values_list("true_class").annotate(Count("pk"))))
 
 
 def _dropouts(people: QuerySet[Participant], spec: StudySpec) -> list[tuple[str, Share]]:

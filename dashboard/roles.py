@@ -4,12 +4,14 @@ What a user may not see is not found (404), so that its name stays unknown. What
 may not do is forbidden (403). A superuser owns everything.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import Enum
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from analysis.models import Job
@@ -88,6 +90,22 @@ def claim_collection(user: Any, slug: str) -> None:
         allowed = keeper.user_id == user.pk or user.is_superuser
     if not allowed:
         raise Refusal(f"Someone else has a collection named '{slug}'. Choose another name.")
+
+
+@contextmanager
+def claiming(user: Any, slug: str) -> Iterator[None]:
+    """Gives a new name back if no import comes of it. No transaction, as an upload takes long."""
+    claim_collection(user, slug)
+    try:
+        yield
+    finally:
+        release_name(slug)
+
+
+def release_name(slug: str) -> None:
+    """Or its keeper would get whatever collection is later imported under it."""
+    used = Collection.objects.filter(slug=slug), Job.objects.filter(collection_slug=slug)
+    Keeper.objects.filter(~Exists(used[0]), ~Exists(used[1]), slug=slug).delete()
 
 
 def jobs_for(user: Any) -> QuerySet[Job]:

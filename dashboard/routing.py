@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
@@ -36,7 +37,9 @@ def page(route: str, view: View, name: str) -> URLPattern:
             messages.error(request, str(refusal))
             return back(request, "admin:index")
 
-    return path(route, admin.site.admin_view(explained), name=name)
+    return path(
+        route, admin.site.admin_view(explained, cacheable=route.endswith(".jpg")), name=name
+    )
 
 
 def study_page(route: str, view: View, name: str, right: Right, tab: str = "") -> URLPattern:
@@ -52,7 +55,7 @@ def study_page(route: str, view: View, name: str, right: Right, tab: str = "") -
             response.context_data |= {"study": study, "tab": tab, "role": role, **rights}
         return response
 
-    return page(f"studies/<str:slug>/{route}", guarded, name)
+    return page(f"studies/<slug:slug>/{route}", guarded, name)
 
 
 def collection_page(route: str, view: View, name: str, right: Right, tab: str = "") -> URLPattern:
@@ -69,7 +72,16 @@ def collection_page(route: str, view: View, name: str, right: Right, tab: str = 
             }
         return response
 
-    return page(f"collections/<str:slug>/{route}", guarded, name)
+    return page(f"collections/<slug:slug>/{route}", guarded, name)
+
+
+def job_page(route: str, view: View, name: str) -> URLPattern:
+    @wraps(view)
+    def guarded(request: HttpRequest, pk: int, **kwargs: Any) -> Any:
+        job = get_object_or_404(roles.jobs_for(request.user), pk=pk)
+        return view(request, job, **kwargs)
+
+    return page(f"jobs/<int:pk>/{route}", guarded, name)
 
 
 def _error(request: HttpRequest, status: int, title: str, text: str) -> TemplateResponse:

@@ -3,7 +3,7 @@
 from django.urls import path
 
 from dashboard.roles import Right
-from dashboard.routing import collection_page, page, study_page
+from dashboard.routing import collection_page, job_page, page, study_page
 from dashboard.views import (
     account,
     coding,
@@ -31,11 +31,11 @@ general = [
     page("log/", team.server_log, "server_log"),
     page("new-collection/", collections.new, "new_collection"),
     page("new-study/", studies.new, "new_study"),
-    page("jobs/", jobs.job_list, "jobs"),
-    page("jobs/<int:pk>/", jobs.job_page, "job"),
-    page("jobs/<int:pk>/retry/", jobs.retry, "retry"),
-    page("jobs/<int:pk>/discard/", jobs.discard, "discard"),
-    page("jobs/<int:pk>/files/<str:name>", jobs.download, "job_file"),
+    page("jobs/", jobs.listing, "jobs"),
+    job_page("", jobs.watch, "job"),
+    job_page("retry/", jobs.retry, "retry"),
+    job_page("discard/", jobs.discard, "discard"),
+    job_page("files/<str:name>", jobs.download, "job_file"),
 ]
 
 of_collections = [
@@ -73,6 +73,7 @@ of_studies = [
     study_page("check/", studies.check, "check", READ, "check"),
     study_page("open/", studies.open_study, "open", MANAGE),
     study_page("close/", studies.close_study, "close", MANAGE),
+    study_page("delete/", studies.delete_draft, "delete_draft", MANAGE),
     study_page("simulate/", studies.simulate, "simulate", MANAGE, "check"),
     study_page("live/", studies.live, "live", READ, "live"),
     study_page("links/", recruiting.link_page, "links", READ, "links"),

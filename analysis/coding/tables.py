@@ -10,7 +10,7 @@ from analysis.coding.work import Coded, coded_comments, comments
 from labelling.models import Run, Trial
 from labelling.models.participants import participant_id
 
-EXAMPLES = 3
+EXAMPLES, CANDIDATES = 3, 30
 
 
 @dataclass(frozen=True)
@@ -37,20 +37,26 @@ def usage(branches: list[Branch], coded: dict[int, Coded]) -> list[Usage]:
     for branch in branches:
         for code_above in (*branch.ancestors, branch.code):
             within[code_above.pk].update(direct[branch.code.pk])
-    shown = {branch.code.pk: direct[branch.code.pk][:EXAMPLES] for branch in branches}
+    shown = {branch.code.pk: direct[branch.code.pk][:CANDIDATES] for branch in branches}
     quoted = Trial.objects.filter(pk__in=[pk for trials in shown.values() for pk in trials])
-    quotes = {
-        pk: f"{participant_id(number)}: {comment}"
-        for pk, number, comment in quoted.values_list("pk", "participant__number", "comment")
-    }
+    rows = quoted.values_list("pk", "participant__number", "comment")
+    quotes = {pk: (number, comment) for pk, number, comment in rows}
     return [
         Usage(
             branch,
             len(within[branch.code.pk]),
-            [quotes[pk] for pk in shown[branch.code.pk] if pk in quotes],
+            _examples(quotes[pk] for pk in shown[branch.code.pk] if pk in quotes),
         )
         for branch in branches
     ]
+
+
+def _examples(quotes: Iterable[tuple[int, str]]) -> list[str]:
+    """The first few that differ, as people often repeat themselves."""
+    distinct: dict[str, str] = {}
+    for number, comment in quotes:
+        distinct.setdefault(comment.casefold(), f"{participant_id(number)}: {comment}")
+    return list(distinct.values())[:EXAMPLES]
 
 
 def agreement(coded: Iterable[Coded]) -> dict[int, Agreement]:

@@ -1,5 +1,6 @@
 """A form for each part of a design. They only word and convert: `validate_study` judges."""
 
+import re
 from typing import Any, get_args
 
 from django import forms
@@ -8,9 +9,11 @@ from django_countries import countries
 from dashboard.design import Design, fresh_key
 from dashboard.forms.base import Form, Lines, Wordings, radios, ticks
 from dashboard.words import FLAGS, OUTCOMES, PRESETS, QUESTION_TYPES
+from labelling.definition import spec_of
 from labelling.languages import LANGUAGE_NAMES
+from labelling.models import Study
 from labelling.studyfile import StudySpec
-from labelling.studyfile.coherence import TAKEN_KEYS, model_terms
+from labelling.studyfile.coherence import DECLINED, TAKEN_KEYS, model_terms
 from labelling.studyfile.spec import Outcome
 
 NEST = "__"
@@ -19,9 +22,9 @@ NEST = "__"
 class PartForm(Form):
     """Each field is named for its key in the part, with __ between the steps to a nested one."""
 
-    def __init__(self, data: Any, part: Design, spec: StudySpec) -> None:
+    def __init__(self, data: Any, part: Design, study: Study) -> None:
         super().__init__(data)
-        self.part, self.spec = part, spec
+        self.part, self.study, self.spec = part, study, spec_of(study)
         self.prepare()
         for name in self.fields:
             *steps, last = name.split(NEST)
@@ -87,17 +90,19 @@ class SettingsForm(PartForm):
 
 
 class AnalysisForm(PartForm):
-    analysis__reference_classifier = forms.CharField(
-        label="Classifier to compare people with",
-        required=False,
-        help_text="Its name in the collection's table. Empty: the best in cross-validation.",
+    analysis__reference_classifier = forms.ChoiceField(
+        label="Classifier to compare people with", required=False
     )
     analysis__seed = forms.IntegerField(
         label="Seed", help_text="The same seed gives the same intervals in every report."
     )
 
     def prepare(self) -> None:
-        for question in self.spec.questions:
+        names = set(self.study.collection.classifiers.values_list("name", flat=True))
+        names.update(filter(None, [self.spec.analysis.reference_classifier]))
+        usual = "The best in cross-validation"
+        self.offer("analysis__reference_classifier", [(n, n) for n in sorted(names)], usual)
+        for number, question in enumerate(self.spec.questions):
             field: forms.Field
             labels = [choice.label.english for choice in question.choices]
             if question.type == "scale":
@@ -113,7 +118,7 @@ class AnalysisForm(PartForm):
             field.required = False
             field.label = f"Compare groups by: {question.text.english or question.key}"
             # Numbered, as a key may itself hold the separator.
-            self.fields[name := f"cut_{self.spec.questions.index(question)}"] = field
+            self.fields[name := f"cut_{number}"] = field
             self.initial[name] = self.part["analysis"]["cuts"].get(question.key)
 
     def apply(self, part: Design) -> None:
@@ -217,14 +222,18 @@ class PhotoQuestionForm(KeyedForm):
 
     def apply(self, part: Design) -> None:
         super().apply(part)
-        rows = [row for row in self.rows if not row.cleaned_data["remove"]]
+        # The page hides what a kind has no use for, so that must not stand in the way.
+        if part["type"] != "number":
+            part["minimum"] = part["maximum"] = None
+        rows = self.rows if part["type"] in ("scale", "choice", "multiple") else []
+        rows = [row for row in rows if not row.cleaned_data["remove"]]
         while rows and rows[-1].unused:
             rows.pop()
         if part["type"] != "scale":  # Only a scale has points without a label.
             rows = [row for row in rows if not row.unused]
         part["choices"] = [row.choice() for row in rows]
         for choice in part["choices"] if part["type"] != "scale" else []:
-            taken = [other["key"] for other in part["choices"]]
+            taken = [DECLINED, *(other["key"] for other in part["choices"])]
             choice["key"] = choice["key"] or fresh_key(_english(choice["label"]), taken, "choice")
 
 
@@ -247,7 +256,10 @@ class QuestionForm(PhotoQuestionForm):
 
     def apply(self, part: Design) -> None:
         super().apply(part)
-        part["accept"] = [int(text) if text.isdecimal() else text for text in part["accept"]]
+        passing = part["accept"] if part.get("role") in ("screening", "attention") else []
+        part["accept"] = [
+            int(text) if re.fullmatch("[0-9]{1,3}", text) else text for text in passing
+        ]
 
 
 class ChoiceForm(Form):
@@ -293,8 +305,10 @@ class RecruiterForm(PartForm):
                 label=f"{OUTCOMES[outcome]}: code", required=False
             )
             self.fields[f"urls{NEST}{outcome}"] = forms.CharField(
-                label=f"{OUTCOMES[outcome]}: address to send people to", required=False
+                label=f"{OUTCOMES[outcome]}: address to return to", required=False
             )
+        self.fields[f"codes{NEST}finished"].help_text = "Empty: blindtaste makes one."
+        self.fields[f"urls{NEST}finished"].help_text = "It may hold {id} and {code}."
 
     def apply(self, part: Design) -> None:
         key = part.get("key")

@@ -3,6 +3,8 @@ from typing import Any
 from django import template
 from django.utils.safestring import mark_safe
 
+from dashboard.words import FLAGS
+
 register = template.Library()
 
 
@@ -18,7 +20,7 @@ def minutes(seconds: float | None) -> str:
 
 @register.filter
 def words(key: Any) -> str:
-    return str(key).replace("_", " ").capitalize()
+    return FLAGS.get(key) or str(key).replace("_", " ").capitalize()
 
 
 @register.filter

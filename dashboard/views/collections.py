@@ -13,6 +13,7 @@ from dashboard.forms import collections as forms
 from dashboard.forms.base import refusals_in
 from dashboard.views.common import posted, show
 from dashboard.views.jobs import recent_jobs, start
+from labelling.errors import Refusal
 from labelling.lookup import check_slug
 from labelling.models import Collection, Photo
 
@@ -22,10 +23,9 @@ def new(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_in(form):
             check_slug(slug := form.cleaned_data["slug"])
-            roles.claim_collection(request.user, slug)
-            if Collection.objects.filter(slug=slug).exists():
-                form.add_error("slug", "You have this collection already. Add photos on its page.")
-            else:
+            if roles.collections_for(request.user, roles.Right.MANAGE).filter(slug=slug).exists():
+                raise Refusal(f"You have a collection '{slug}' already. Add photos on its page.")
+            with roles.claiming(request.user, slug):
                 return start(request, Job.Kind.IMPORT, slug, **form.job())
     return show(request, "collection/new", form=form)
 
@@ -56,7 +56,7 @@ def overview(request: HttpRequest, collection: Collection) -> HttpResponse:
         "collection/overview",
         classes=sorted(classes, key=lambda row: row["name"]),
         totals={name: sum(row[name] for row in classes) for name in sums},
-        sample=collection.photos.dealable().order_by("digest").only("collection", "name")[:8],
+        sample=collection.photos.dealable().order_by("digest").only("collection", "name")[:9],
         studies=roles.studies_for(request.user).filter(collection=collection).order_by("-pk"),
         jobs=recent_jobs(request, study=None, collection_slug=collection.slug),
     )

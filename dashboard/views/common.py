@@ -50,4 +50,6 @@ def photo_file(photo: Photo) -> FileResponse:
         file = default_storage.open(photo.file)
     except FileNotFoundError as error:
         raise Http404 from error
-    return FileResponse(file, content_type="image/jpeg", filename="photo.jpg")
+    # Tagging reloads a page of sixty photos again and again.
+    headers = {"Cache-Control": "private, max-age=600"}
+    return FileResponse(file, filename="photo.jpg", headers=headers)

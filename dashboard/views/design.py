@@ -44,7 +44,7 @@ SECTIONS = {
         "class",
         "What people choose between for each photo.",
         forms.ClassForm,
-        lambda item: (item.title, ", ".join(item.aliases)),
+        lambda item: (item.title, "Folder: " + ", ".join(item.aliases or [item.key])),
     ),
     "arms": Section(
         "Arms and quotas",
@@ -143,7 +143,7 @@ def _edit(
     anchor: str,
 ) -> HttpResponse:
     def form_for(whole: Design, data: Any = None) -> forms.PartForm:
-        return form_class(data, find(whole), spec_of(study))
+        return form_class(data, find(whole), study)
 
     form = form_for(design_of(study), posted(request))
     seen = request.POST.get("seen", design.fingerprint(form.shown()))
@@ -165,8 +165,10 @@ def _edit(
 def arrange(request: HttpRequest, study: Study, section: str, key: str) -> HttpResponse:
     """Move an item up or down, or remove it."""
     action = request.POST.get("action")
-    if section not in SECTIONS or action not in ("up", "down", "remove"):
+    if section not in SECTIONS:
         raise Http404
+    if action not in ("up", "down", "remove"):
+        raise Refusal("Choose whether to move it up or down, or to remove it.")
     what = f"the {SECTIONS[section].noun} {key}"
     with editing(study) as whole:
         items, item = items_of(whole, section), _item(whole, section, key)

@@ -5,8 +5,8 @@ from typing import Any
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from analysis import jobs
@@ -24,56 +24,49 @@ def start(
     return redirect("admin:job", job.pk)
 
 
-def _visible(request: HttpRequest) -> QuerySet[Job]:
-    return roles.jobs_for(request.user).select_related("study", "user", "run").order_by("-pk")
+def _listed(request: HttpRequest) -> QuerySet[Job]:
+    visible = roles.jobs_for(request.user).select_related("study", "user", "run")
+    return visible.defer("outcome", "study__definition").order_by("-pk")
 
 
 def recent_jobs(request: HttpRequest, most: int = 8, **having: Any) -> list[Job]:
-    return list(_visible(request).filter(**having).defer("outcome", "study__definition")[:most])
+    return list(_listed(request).filter(**having)[:most])
 
 
-def job_list(request: HttpRequest) -> HttpResponse:
-    page = paged(request, _visible(request).defer("outcome", "study__definition"))
-    return show(request, "jobs/list", page=page)
+def listing(request: HttpRequest) -> HttpResponse:
+    return show(request, "jobs/list", page=paged(request, _listed(request)))
 
 
-def job_page(request: HttpRequest, pk: int) -> HttpResponse:
-    job = get_object_or_404(_visible(request), pk=pk)
+def watch(request: HttpRequest, job: Job) -> HttpResponse:
     collection = roles.collections_for(request.user).filter(slug=job.collection_slug).first()
-    return show(
-        request,
-        "jobs/job",
-        job=job,
-        collection=collection,
-        may_run=roles.may_run(request.user, job),
-    )
+    may_run = roles.may_run(request.user, job)
+    return show(request, "jobs/job", job=job, collection=collection, may_run=may_run)
 
 
-def download(request: HttpRequest, pk: int, name: str) -> Any:
-    job = get_object_or_404(_visible(request), pk=pk)
+def download(request: HttpRequest, job: Job, name: str) -> FileResponse:
     response = jobs.download(job, name)
     log.job_downloaded(request.user, job, name)
     return response
 
 
-def _runnable(request: HttpRequest, pk: int) -> Job:
-    job = get_object_or_404(_visible(request), pk=pk)
+def _check_may_run(request: HttpRequest, job: Job) -> None:
     if not roles.may_run(request.user, job):
         raise PermissionDenied("Only someone who could start this job can retry or delete it.")
-    return job
 
 
 @require_POST
-def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    jobs.retry(job := _runnable(request, pk))
+def retry(request: HttpRequest, job: Job) -> HttpResponse:
+    _check_may_run(request, job)
+    jobs.retry(job)
     log.about_job(request.user, job, "Retried")
-    return redirect("admin:job", pk)
+    return redirect("admin:job", job.pk)
 
 
 @require_POST
-def discard(request: HttpRequest, pk: int) -> HttpResponse:
-    job = _runnable(request, pk)
-    log.about_job(request.user, job, "Deleted")
+def discard(request: HttpRequest, job: Job) -> HttpResponse:
+    _check_may_run(request, job)
     jobs.discard(job)
+    roles.release_name(job.collection_slug)
+    log.about_job(request.user, job, "Deleted")
     messages.success(request, "The job and its files are deleted.")
     return redirect("admin:jobs")

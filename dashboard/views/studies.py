@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from analysis import jobs
 from analysis.models import Job
 from dashboard import log, roles
 from dashboard.forms.base import refusals_in
@@ -17,8 +18,10 @@ from dashboard.views.common import chosen_run, posted, show
 from dashboard.views.jobs import start
 from labelling import links, studies
 from labelling.definition import spec_of
+from labelling.errors import Refusal
 from labelling.models import Study
 from labelling.review import review
+from labelling.runs import locked
 
 
 def new(request: HttpRequest) -> HttpResponse:
@@ -81,6 +84,19 @@ def close_study(request: HttpRequest, study: Study) -> HttpResponse:
     log.changed(request.user, study, "Closed the study")
     messages.success(request, "The study is closed. People who have started can still finish.")
     return redirect("admin:results", study.slug)
+
+
+@require_POST
+def delete_draft(request: HttpRequest, study: Study) -> HttpResponse:
+    with locked(study.pk) as current:
+        if current.state != Study.State.DRAFT:
+            raise Refusal("Only a draft can be deleted. Close this study instead.")
+        for job in current.jobs.all():
+            jobs.discard(job)
+        current.delete()
+    log.changed(request.user, study.collection, f"Deleted the draft study {study}")
+    messages.success(request, f"The draft {study} is deleted.")
+    return redirect("admin:index")
 
 
 def simulate(request: HttpRequest, study: Study) -> HttpResponse:

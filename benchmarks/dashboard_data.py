@@ -1,0 +1,137 @@
+"""A large generated study for benchmarks/dashboard.py, written straight into the database."""
+
+import io
+from datetime import timedelta
+from itertools import product
+from random import Random
+
+import numpy as np
+from django.contrib.auth.models import User
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
+
+from analysis.models import Code, Coding, Job
+from analysis.predictions import Predictions, new_classifier
+from dashboard.models import Event
+from dashboard.roles import set_role
+from labelling.definition import spec_of
+from labelling.models import Collection, Participant, Photo, Recruitment, Slot, Trial
+from labelling.sample import draw_plate
+from labelling.studies import create_study, open_study, resized
+from labelling.studyfile import template
+
+CLASSIFIERS, CODES, JOBS, EVENTS = 48, 12, 200, 5000
+
+
+@transaction.atomic
+def fill(participants: int, photos: int, password: str) -> None:
+    """The open study `big`, and `fresh`, a draft on the same photos."""
+    random = Random(0)
+    collection = _collection(photos, random)
+    spec = resized(template("food-origin"), quota=participants // 3 + 10)
+    study, fresh = (create_study(slug, collection, spec) for slug in ("big", "fresh"))
+    open_study(study)
+    owner, coder = (User.objects.create_user(n, None, password, is_staff=True) for n in "ab")
+    for each in (study, fresh):
+        set_role(each, owner, "owner")
+    run = study.runs.get()
+    trials = _answers(run, _people(run, participants, random), random)
+    _codings(study, [trial for trial in trials if trial.comment], [owner, coder], random)
+    Job.objects.bulk_create(
+        Job(kind="export", state="done", study=study, user=owner) for _ in range(JOBS)
+    )
+    Event.objects.bulk_create(
+        Event(username="a", kind="change", text="A change", study=study) for _ in range(EVENTS)
+    )
+
+
+def _collection(count, random):
+    collection = Collection.objects.create(slug="big", size=800)
+    classes = [collection.classes.create(name=name) for name in ("china", "us", "germany")]
+    draw_plate("us", random, 800).save(jpeg := io.BytesIO(), "JPEG")
+    file = default_storage.save("photos/one.jpg", ContentFile(jpeg.getvalue()))
+    photos = Photo.objects.bulk_create(
+        Photo(
+            collection=collection,
+            name=f"{classes[n % 3]}/{n:07d}.jpg",
+            photo_class=classes[n % 3],
+            split="test" if n // 3 % 2 else "train",
+            file=file,
+            digest=f"{random.getrandbits(256):064x}",
+            tags=["text"] * (n % 50 == 0),
+            **{"original_width": 800, "original_height": 800, "original_bytes": 1},
+        )
+        for n in range(count)
+    )
+    ids, truth = np.array([(p.pk, p.photo_class_id) for p in photos if p.split == "test"]).T
+    for n in range(CLASSIFIERS):
+        predictions = Predictions(ids, np.roll(truth, n), truth)
+        new_classifier(predictions, collection=collection, name=f"model-{n}").save()
+    return collection
+
+
+def _people(run, count, random):
+    spec, now = spec_of(run.study), timezone.now()
+    people = Participant.objects.bulk_create(
+        Participant(
+            run=run,
+            number=n + 1,
+            arm=spec.arm_keys[n % 3],
+            language="en",
+            source="prolific",
+            status="abandoned" if n % 20 == 19 else "complete",
+            started_at=now - timedelta(seconds=random.randrange(120, 900)),
+            expires_at=now,
+            finished_at=None if n % 20 == 19 else now,
+            answers={q.key: random.choice(q.values or ["DE"]) for q in spec.questions},
+            flags={"speed": "a median of 1.2 s per photo"} if n % 10 == 0 else {},
+        )
+        for n in range(count)
+    )
+    Recruitment.objects.bulk_create(
+        Recruitment(participant=p, run=run, platform="Prolific", external_id=f"{p.number:024x}")
+        for p in people
+    )
+    return people
+
+
+def _answers(run, people, random):
+    spec, now = spec_of(run.study), timezone.now()
+    slots = {key: iter(run.slots.filter(true_class=key)) for key in spec.class_keys}
+    trials = Trial.objects.bulk_create(
+        Trial(
+            participant=person,
+            position=position,
+            photo_id=(slot := next(slots[key])).photo_id,
+            slot=slot if person.finished_at else None,
+            true_class=key,
+            label=random.choice(spec.class_keys),
+            confidence=random.randint(1, 5),
+            factors=random.sample(spec.factor_keys, 2),
+            comment=f"The plate, {position}" if random.random() < 0.2 else "",
+            response_ms=9000,
+            answered_at=now,
+        )
+        for person in people
+        for position, key in enumerate(spec.class_keys * 3, start=1)
+        if person.finished_at or position <= person.number % 9
+    )
+    Slot.objects.filter(trial__isnull=False).update(spare=0)
+    return trials
+
+
+def _codings(study, comments, coders, random):
+    """Both coders have done all but the last hundred comments."""
+    codes = Code.objects.bulk_create(Code(study=study, name=f"Code {n}") for n in range(CODES))
+    codings = Coding.objects.bulk_create(
+        Coding(trial=trial, seat=seat, coder=coder)
+        for trial, (seat, coder) in product(comments[:-100], enumerate(coders, start=1))
+    )
+    Coding.codes.through.objects.bulk_create(
+        Coding.codes.through(
+            coding=coding, code=codes[(coding.trial_id + (random.random() < 0.1)) % CODES]
+        )
+        for coding in codings
+    )
