@@ -9,11 +9,9 @@ from pathlib import Path
 import numpy as np
 from django.conf import settings
 from django.core.files.storage import default_storage
-from kombu.exceptions import OperationalError
 from PIL import Image
 
 from analysis import feature_store as store
-from analysis.feature_tasks import compute_feature_chunk
 from analysis.models import FeatureSet
 from analysis.vision.backbones import Embed, folder_stamp
 from analysis.vision.catalogue import HAND_MADE, set_name, source_of
@@ -108,10 +106,14 @@ def _offer_to_workers(feature_set: FeatureSet, chunks: Sequence[Sequence[Photo]]
 
     Nobody waits for anybody, so a missing or killed worker costs nothing but its help.
     """
+    from kombu.exceptions import OperationalError
+
+    from analysis.feature_tasks import compute_feature_chunk
+
     try:
         for chunk in reversed(chunks[cores() :]):
             compute_feature_chunk.apply_async(
-                (feature_set.pk, _ids(chunk)), expires=TASK_LIFETIME_SECONDS, retry=False
+                (feature_set.pk, _ids(chunk)), expires=TASK_LIFETIME_SECONDS
             )
     except OperationalError as error:
         logger.warning("Redis cannot be reached (%s), so this machine does all the work.", error)

@@ -40,9 +40,9 @@ def _cues(photos: TrainingPhotos, progress: Progress) -> Iterator[dict[str, Any]
         np.array([photo.original_format for photo in photos.all]),
     )
     cues["border"] = photo_features(photos.all, "border", progress)
-    # Square framing hides the files' facts, though their traces in the pixels may remain.
+    # Framing hides the files' facts, though their traces in the pixels may remain.
     unframed = photos.collection.frame == Collection.Frame.KEEP
-    visible = ("border", "original_size", "shape", "file_facts") if unframed else ("border",)
+    visible = ("border", "shape") if unframed else ("border",)
     for done, (cue, rows) in enumerate(cues.items(), start=1):
         train, test = photos.split(rows)
         result = audit_cue(

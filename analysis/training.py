@@ -51,11 +51,11 @@ def train(
     photos = training_photos(collection)
     notes: list[str] = []
     seconds: dict[str, float] = {}
-    sets = _feature_sets(photos, names, notes, seconds, progress)
+    rows = _table_rows(_feature_sets(photos, names, notes, seconds, progress))
     with _timed(seconds, "fitting"):
-        classifiers = _classifiers(photos, sets, models, progress)
+        classifiers = _classifiers(photos, rows, models, progress)
     with _timed(seconds, "audit"):
-        findings = audit(photos, sets.get(set_name(DEFAULT_BACKBONE)), progress)
+        findings = audit(photos, rows.get(set_name(DEFAULT_BACKBONE)), progress)
     # All at once, so that a running study never has half a table to choose its reference from.
     with transaction.atomic():
         Collection.objects.select_for_update().get(pk=collection.pk)
@@ -106,27 +106,28 @@ def _feature_sets(
     return sets
 
 
-def _table_rows(sets: dict[str, np.ndarray]) -> dict[str, list[np.ndarray]]:
-    """Each row of the table, in the paper's order, with the columns that it is made of."""
-    rows = {}
-    if "evf" in sets:
-        rows |= {f"evf_{name}": [sets["evf"][:, [at]]] for at, name in enumerate(EVF_NAMES)}
-    rows |= {name: [sets[name]] for name in PAPER_SETS if name in sets}
-    if all(name in sets for name in PAPER_SETS):
-        rows["all"] = [sets[name] for name in PAPER_SETS]
-    return rows | {name: [values] for name, values in sets.items() if name not in PAPER_SETS}
+def _table_rows(sets: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """The features of each row of the table, in the paper's order."""
+    rows = {name: sets[name] for name in PAPER_SETS if name in sets}
+    if len(rows) == len(PAPER_SETS):
+        joined = np.hstack(list(rows.values()))
+        ends = np.cumsum([values.shape[1] for values in rows.values()])
+        # The five sets become views of `all`, so that memory holds their values once.
+        rows = dict(zip(PAPER_SETS, np.hsplit(joined, ends[:-1]), strict=True)) | {"all": joined}
+    if "evf" in rows:
+        rows = {f"evf_{name}": rows["evf"][:, [at]] for at, name in enumerate(EVF_NAMES)} | rows
+    return rows | {name: values for name, values in sets.items() if name not in PAPER_SETS}
 
 
 def _classifiers(
-    photos: TrainingPhotos, sets: dict[str, np.ndarray], models: list[str], progress: Progress
+    photos: TrainingPhotos, rows: dict[str, np.ndarray], models: list[str], progress: Progress
 ) -> list[Classifier]:
-    rows = _table_rows(sets)
     photo_ids = np.array([photo.pk for photo in photos.test], int)
     newest = max(photo.pk for photo in photos.all)
     classifiers: list[Classifier] = []
     progress("Classifiers", 0, len(rows) * len(models))
-    for features, parts in rows.items():
-        known, test = photos.split(parts[0] if len(parts) == 1 else np.hstack(parts))
+    for features, values in rows.items():
+        known, test = photos.split(values)
         for model in models:
             result = fit(model, known, photos.labels, photos.folds, test, photos.collection.seed)
             classifier = new_classifier(

@@ -34,14 +34,15 @@ json.dump(training.seconds, open(sys.argv[1] + "/seconds.json", "w"))
 
 
 def run(*arguments):
-    """A Python process's seconds, and the peak memory of its largest process in GB."""
+    """A Python process's seconds, and its use of the machine, which shows if others shared it."""
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{arguments[0]} failed")
     unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+    used = {"peak GB": usage.ru_maxrss * unit / 1e9, "CPU seconds": usage.ru_utime + usage.ru_stime}
+    return time.perf_counter() - start, used
 
 
 def resample(folder, count, out):
@@ -60,10 +61,11 @@ def resample(folder, count, out):
 
 
 def ours(folder, scratch):
-    importing, _ = run(HERE.parent / "manage.py", "import_images", "photos", folder)
-    training, memory = run("-c", TRAIN, scratch / "ours")
+    importing, first = run(HERE.parent / "manage.py", "import_images", "photos", folder)
+    training, used = run("-c", TRAIN, scratch / "ours")
+    used["CPU seconds"] += first["CPU seconds"]
     stages = {"import": importing} | json.loads((scratch / "ours/seconds.json").read_text())
-    return with_rest(stages, importing + training), memory
+    return with_rest(stages, importing + training) | used
 
 
 def baseline(folder, scratch):
@@ -88,7 +90,7 @@ def baseline(folder, scratch):
         "evf_names": EVF_NAMES,
     }
     (scratch / "job.json").write_text(json.dumps(job))
-    seconds, memory = run(HERE / "train_baseline.py", scratch)
+    seconds, used = run(HERE / "train_baseline.py", scratch)
     result = json.loads((scratch / "result.json").read_text())
 
     fast, exact = photo_features(photos, "dnn"), np.load(scratch / "dnn.npy")
@@ -101,7 +103,7 @@ def baseline(folder, scratch):
             print(f"{name:<16}{theirs:>10.3f}{accuracy[name]:>12.3f}")
     means = [np.mean(list(side.values())) for side in (result["accuracy"], accuracy)]
     print(f"{f'mean of {len(accuracy)}':<16}{means[0]:>10.3f}{means[1]:>12.3f}\n")
-    return with_rest(result["seconds"], seconds), memory
+    return with_rest(result["seconds"], seconds) | used
 
 
 def with_rest(stages, total):
@@ -126,13 +128,12 @@ def main():
         run("-c", "from analysis.vision.hub import model_folder as f; f('timm/vgg16.tv_in1k')")
         if options.photos:
             folder = resample(folder, options.photos, scratch / "photos")
-        fast, memory = ours(folder, scratch)
-        slow, their_memory = ({}, 0) if options.alone else baseline(folder, scratch)
+        fast = ours(folder, scratch)
+        slow = {} if options.alone else baseline(folder, scratch)
     print(f"{'seconds':<16}{'baseline':>10}{'blindtaste':>12}{'ratio':>8}")
     for stage, seconds in fast.items():
         theirs, ratio = (f"{slow[stage] / by:.1f}" if stage in slow else "" for by in (1, seconds))
         print(f"{stage:<16}{theirs:>10}{seconds:>12.1f}{ratio:>8}")
-    print(f"{'peak GB':<16}{f'{their_memory:.1f}' if slow else '':>10}{memory:>12.1f}")
 
 
 if __name__ == "__main__":

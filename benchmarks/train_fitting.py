@@ -75,10 +75,13 @@ def main():
             REDIS_URL="",
         )
         generate(count)
-        seconds, memory = run("-c", TRAIN, home)
+        seconds, used = run("-c", TRAIN, home)
         print(*Path(home, "classifiers.csv").read_text("utf-8-sig").splitlines()[-3:], sep="\n")
         print(Path(home, "seconds.json").read_text())
-    print(f"{count:,} photos: {seconds:.0f} s, peak memory {memory:.1f} GB")
+    print(
+        f"{count:,} photos: {seconds:.0f} s, ",
+        *(f"{key} {value:.1f}" for key, value in used.items()),
+    )
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def source_of(name: str) -> str:
     if name in HAND_MADE:
         return name
     folder = Path(name).expanduser()
-    if name != "dnn" and (folder / "config.json").is_file():
+    if name.startswith((".", "~")) or (name != "dnn" and (folder / "config.json").is_file()):
         return str(folder.resolve())
     return BACKBONES.get(re.sub("[-_]", "", name.lower()), name)
 

@@ -5,6 +5,7 @@ an out-of-bag score that keeps groups together. All trees vote on the test rows.
 grown once, in full; cutting it back gives the forest of any larger `min_samples_split`.
 """
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 
@@ -19,6 +20,9 @@ TREES = 200
 MAX_DRAWS = 20_000
 QUICK_TREES = 100
 QUICK_DRAWS = 600
+
+# With a photo or two per class, every tree would ask whether the classes are really classes.
+warnings.filterwarnings("ignore", "The number of unique classes is greater", module="sklearn")
 
 
 def forest_path(problem: Problem) -> Iterator[Candidate]:

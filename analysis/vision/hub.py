@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from analysis.vision.catalogue import BACKBONES
 from labelling.errors import Refusal
 
 # Both libraries read these once, as they are imported.
@@ -63,9 +62,10 @@ def model_folder(source: str) -> Path:
     except Exception as error:
         raise Unavailable(
             f"The model {source} could not be downloaded ({_first_line(error)}). Check the name "
-            f"and the connection, and run this again. The short names are {', '.join(BACKBONES)}. "
-            "Where huggingface.co is blocked, set HF_ENDPOINT to a mirror, or copy the model's "
-            "files to a folder and give its path to --backbone."
+            "and the connection, and run this again. "
+            "Where huggingface.co is blocked, set HF_ENDPOINT to a mirror, or copy "
+            "~/.cache/huggingface from a machine that has the model. "
+            "--backbone also takes a folder."
         ) from error
 
 

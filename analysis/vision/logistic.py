@@ -49,11 +49,10 @@ def _principal_axes(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, ..
     energy, vectors = eigh(train @ train.T if wide else train.T @ train, driver="evd")
     kept = energy > 1e-6 * energy[-1]
     energy, vectors = energy[kept], vectors[:, kept]
-    if wide:
-        train, test = vectors * np.sqrt(energy), test @ train.T @ (vectors / np.sqrt(energy))
-    else:
-        train, test = train @ vectors, test @ vectors
-    train, test = (np.pad(rows, ((0, 0), (0, 1)), constant_values=1) for rows in (train, test))
+    axes = train.T @ (vectors / np.sqrt(energy)) if wide else vectors
+    axes = np.pad(axes, ((0, 0), (0, 1)))
+    train, test = train @ axes, test @ axes
+    train[:, -1] = test[:, -1] = 1
     return train, test, np.append(energy, len(train))
 
 

@@ -29,7 +29,7 @@ def fit_codebook(descriptors: Sequence[np.ndarray], seed: int) -> np.ndarray:
     distinct = np.unique(pooled[drawn].view("V128")).view(np.uint8).reshape(-1, 128)
     if len(distinct) <= WORDS:
         return distinct
-    clusters = KMeans(WORDS, init="random", n_init=1, max_iter=15, random_state=seed % 2**32)
+    clusters = KMeans(WORDS, init="random", n_init=1, max_iter=10, random_state=seed % 2**32)
     return clusters.fit(distinct.astype(np.float32)).cluster_centers_.round().astype(np.uint8)
 
 

@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 from analysis.training_summary import summary
 from analysis.vision.catalogue import BACKBONES, MODELS, PAPER_SETS
 from labelling import command
+from labelling.folders import staged
 from labelling.lookup import find_collection
 
 
@@ -42,11 +43,11 @@ class Command(command.Command):
 
         collection = find_collection(options["collection"])
         out = options["out"] or Path(settings.BLINDTASTE_HOME, "results", "train", collection.slug)
-        training = train(
-            collection, options["features"], options["models"], options["backbone"], self.progress
-        )
+        choices = options["features"], options["models"], options["backbone"]
+        with staged(out) as folder:  # first, so that a bad --out is refused before the long work
+            training = train(collection, *choices, self.progress)
+            write_training(training, folder)
         self.stdout.write("\n".join(summary(training)))
         for note in training.notes:
             self.warn(note)
-        write_training(training, out)
         self.stdout.write(f"\nWrote classifiers.csv, the confusion matrices and the audit to {out}")
