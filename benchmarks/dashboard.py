@@ -72,7 +72,7 @@ class Browser:
         self.milliseconds("login/", {"username": "a", "password": PASSWORD})
 
     def milliseconds(self, path: str, form: dict[str, object] | None = None) -> float:
-        token = {"csrfmiddlewaretoken": c.value for c in self.cookies if c.name == "csrftoken"}
+        token = {"csrfmiddlewaretoken": {c.name: c.value for c in self.cookies}.get("csrftoken")}
         body = None if form is None else urlencode(form | token, doseq=True).encode()
         started = time.perf_counter()
         with self.opener.open(self.url + path, body) as reply:

@@ -1,8 +1,9 @@
-"""The sums of a study's live page, in SQL: the web server loads no pandas."""
+"""The sums of a study's live page, without pandas: the same process serves participants."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import median
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
@@ -51,7 +52,7 @@ class Live:
 
 
 def live_figures(run: Run, spec: StudySpec) -> Live:
-    people = Participant.objects.filter(run=run).reportable().with_standing()
+    people: QuerySet[Any] = Participant.objects.filter(run=run).reportable().with_standing()
     standing = list(people.values_list("arm", "standing").annotate(Count("pk")))
     finished = people.filter(status=Status.COMPLETE, finished_at__isnull=False)
     times = list(finished.values_list("arm", "started_at", "finished_at"))
@@ -143,10 +144,10 @@ def _free_judgements(run: Run, spec: StudySpec) -> Counter[str]:
     return free - Counter(dict(held.values_list("true_class").annotate(Count("pk"))))
 
 
-def _dropouts(people: QuerySet[Participant], spec: StudySpec) -> list[tuple[str, Share]]:
+def _dropouts(people: QuerySet[Any], spec: StudySpec) -> list[tuple[str, Share]]:
     """The page that each person who left never sent."""
     answered = Q(trials__answered_at__isnull=False, trials__position__isnull=False)
-    gone = people.filter(standing=Status.ABANDONED).values("pk")  # type: ignore[misc]
+    gone = people.filter(standing=Status.ABANDONED).values("pk")
     steps = Counter(
         -1 if spec.screening and screened is None else min(n, spec.photos_each)
         for screened, n in gone.annotate(n=Count("trials", filter=answered)).values_list(

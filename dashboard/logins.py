@@ -31,7 +31,10 @@ class LoginForm(AdminAuthenticationForm):
         # Hashed, as people type their password into this field by mistake.
         account = salted_hmac(__name__, self.cleaned_data["username"], algorithm="sha256")
         assert self.request is not None
-        here = {"account": account.hexdigest(), "bucket": client_bucket(self.request)}
+        here: dict[str, Any] = {
+            "account": account.hexdigest(),
+            "bucket": client_bucket(self.request),
+        }
         attempts = LoginAttempt.objects
         attempts.filter(at__lt=timezone.now() - timedelta(minutes=WINDOW_MINUTES)).delete()
         # Written before it is counted, so that guesses sent all at once count each other.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from analysis.models.coding import Code, Coding
 from labelling.errors import Refusal
@@ -26,10 +26,9 @@ def comments(run: Run) -> QuerySet[Trial]:
 
 
 def waiting_for(coder: Any, run: Run) -> QuerySet[Trial]:
-    codings = Coding.objects.filter(trial=OuterRef("pk"))
-    return comments(run).filter(
-        ~Exists(codings.filter(coder=coder)), ~Exists(codings.filter(seat=Seat.SECOND))
-    )
+    # One condition: given the coder alone, SQLite reads all their codings for each comment.
+    taken = Coding.objects.filter(Q(coder=coder) | Q(seat=Seat.SECOND), trial=OuterRef("pk"))
+    return comments(run).filter(~Exists(taken))
 
 
 def own_coding(coder: Any, trial: Trial) -> Coding | None:

@@ -12,7 +12,8 @@ from labelling.languages import LANGUAGE_NAMES
 
 class Form(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
 
     def offer(self, name: str, choices: Iterable[tuple[Any, str]], empty: str = "") -> None:
         field = self.fields[name]

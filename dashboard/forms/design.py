@@ -231,10 +231,11 @@ class PhotoQuestionForm(KeyedForm):
             rows.pop()
         if part["type"] != "scale":  # Only a scale has points without a label.
             rows = [row for row in rows if not row.unused]
-        part["choices"] = [row.choice() for row in rows]
-        for choice in part["choices"] if part["type"] != "scale" else []:
-            taken = [DECLINED, *(other["key"] for other in part["choices"])]
-            choice["key"] = choice["key"] or fresh_key(_english(choice["label"]), taken, "choice")
+        part["choices"] = choices = [row.choice() for row in rows]
+        for choice in choices:
+            if part["type"] != "scale" and not choice["key"]:
+                taken = [DECLINED, *(other["key"] for other in choices)]
+                choice["key"] = fresh_key(_english(choice["label"]), taken, "choice")
 
 
 class QuestionForm(PhotoQuestionForm):
