@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 
 from analysis.features import photo_features
 from analysis.similarity.space import unit_rows
-from analysis.vision.catalogue import source_of
+from analysis.vision.catalogue import BACKBONES, set_name, source_of
 from labelling import limits
 from labelling.errors import Refusal
 from labelling.models import Photo
@@ -51,6 +51,11 @@ def chosen_features(
     """The same for sets that the user named, which are never passed over."""
     for source in dict.fromkeys(map(source_of, names)):
         yield source, photo_features(photos, source, progress)
+
+
+def short_name(source: str) -> str:
+    """The name that a user would type, as a hub's names are too long for a heat map."""
+    return next((name for name in BACKBONES if BACKBONES[name] == source), set_name(source))
 
 
 def joined(features: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -26,6 +26,7 @@ CLAUSE_ENDS = re.compile(
 )
 NO_INGREDIENT = re.compile(r":\s*$|^\W*((special )?equipment|available|sold)\b", re.IGNORECASE)
 AND = re.compile(r"(?<!half) and | and (?!half)")
+LOOSE_ENDS = re.compile(r"^((and|or)( |$))+|( (and|or))+$| and(?= (and|or) )")
 TITLE_ENDS = re.compile(r"[:(]| (?:with|in|on|over|for|al|alla|à la|au|con) ", re.IGNORECASE)
 
 
@@ -52,7 +53,7 @@ def phrase_of(line: str) -> str:
         # In "cream of tartar" or "fresh coriander", a filler is part of the name.
         if known.find(kept) != known.find(clause):
             kept = clause[clause.index(kept[0]) :] if kept and "fresh" not in clause else clause
-        if phrase := re.sub(r"^((and|or) )+|( (and|or))+$|^(and|or)$", "", " ".join(kept)):
+        if phrase := LOOSE_ENDS.sub("", " ".join(kept)):
             return phrase
     return ""
 
@@ -61,8 +62,6 @@ def phrase_of(line: str) -> str:
 def names_in(phrase: str) -> tuple[str, ...]:
     """The ingredients that a phrase names. One that is not listed is named by its last words."""
     found = [name for part in AND.split(phrase) if (name := _first_choice(part))]
-    if found and found[-1] in SHARED_HEADS and " oil and " not in f" {phrase}":
-        found = found[-1:]
     if not found and phrase:
         *rest, last = phrase.split(" or ")[0].split()
         found = [" ".join([*rest[-1:], singular(last)])]

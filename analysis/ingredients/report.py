@@ -125,8 +125,8 @@ def _groups(result: Result) -> list[Block]:
     largest = (f"{row.dish} ({row.recipes})" for row in held_out.itertuples())
     return [
         "Recipes are grouped by their dish, or by the dish that the title names where none is "
-        f"given. Of {len(table):,} groups, {len(held_out):,} with {some(len(split.test), 'recipe')} "
-        f"were held out whole: {listed(largest, 8)}.",
+        f"given. Of {len(table):,} groups, {len(held_out):,} with "
+        f"{some(len(split.test), 'recipe')} were held out whole: {listed(largest, 8)}.",
         Table(
             "groups",
             "The size of each group",

@@ -26,7 +26,7 @@ class Prior(NamedTuple):
     learnt: bool
 
 
-PRIORS = (Prior(2, 0.1, False), Prior(2, 0.02, True), Prior(10, 0.03, True))
+PRIORS = (Prior(2, 0.1, False), Prior(2, 0.2, False), Prior(0.5, 0.03, True))
 
 
 @dataclass(frozen=True)

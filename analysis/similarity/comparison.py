@@ -13,6 +13,7 @@ from analysis.similarity.measures import agreement, mean_agreement, retrieval_by
 from analysis.similarity.neighbours import Neighbours, find_neighbours
 from analysis.similarity.scan import DEPTH
 from analysis.similarity.space import unit_rows
+from labelling.errors import Refusal
 from labelling.progress import Progress, silent
 
 RULES = ("best", "top_five", "mean")
@@ -33,9 +34,12 @@ class Measured:
 def measure(
     name: str, vectors: np.ndarray, dishes: Dishes, progress: Progress = silent
 ) -> Measured:
-    found = find_neighbours(
-        vectors, dishes.of_photo, lambda stage, *counts: progress(f"{stage}: {name}", *counts)
-    )
+    try:
+        found = find_neighbours(
+            vectors, dishes.of_photo, lambda stage, *counts: progress(f"{stage}: {name}", *counts)
+        )
+    except Refusal as refusal:
+        raise Refusal(f"{name}: {refusal}") from refusal
     rates, examples = contrast_cases(vectors, found, dishes)
     zeros = len(vectors) - np.count_nonzero(vectors.any(axis=1))
     return Measured(name, found, retrieval_by_dish(found, dishes), rates, examples, int(zeros))

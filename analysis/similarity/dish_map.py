@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.report.charts import MARKERS, PALETTE, Chart
+from analysis.report.charts.parts import Chart, marker
 
 STEPS = 200
 MOST_IN_LEGEND = 12
@@ -35,9 +35,7 @@ def _draw(cosines: np.ndarray, names: list[str], families: list[str], figure: An
         axes.plot(
             *points[np.array(families) == family].T,
             linestyle="",
-            markersize=size,
-            color=PALETTE[number % len(PALETTE)],
-            marker=MARKERS[number % len(MARKERS)],
+            **marker(number) | {"markersize": size},
         )[0]
         for number, family in enumerate(groups)
     ]

@@ -13,12 +13,12 @@ from analysis.representations import (
     chosen_features,
     comparable,
     photo_bytes,
+    short_name,
 )
 from analysis.similarity import report
 from analysis.similarity.comparison import measure
 from analysis.similarity.dishes import Dishes
 from analysis.similarity.files import read_embeddings, read_labels
-from analysis.vision.catalogue import set_name
 from analysis.vision.hub import Unavailable
 from analysis.vision.texts import embed_texts
 from labelling.errors import Refusal
@@ -61,7 +61,7 @@ def evaluate_similarity(
         features = chosen_features(photos, representations, progress)
     else:
         features = available_features(photos, REPRESENTATIONS, notes, progress)
-    vectors = ((set_name(source), comparable(source, rows, rows)) for source, rows in features)
+    vectors = ((short_name(source), comparable(source, rows, rows)) for source, rows in features)
     return _evaluate(
         f"Similarity in {collection}",
         vectors,

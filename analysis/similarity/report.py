@@ -286,4 +286,5 @@ def _pair_maps(table: pd.DataFrame, panels: dict[str, str], signed: bool = False
         half = table.pivot(index="first", columns="second", values=column)
         half = half.reindex(index=names, columns=names)
         squares[title] = half.fillna(half.T).to_numpy(float)
-    return charts.heat_maps(squares, names, names, signed=signed)
+    labels = [name if len(name) <= 20 else f"{name[:9]}…{name[-10:]}" for name in names]
+    return charts.heat_maps(squares, labels, labels, signed=signed)

@@ -8,9 +8,9 @@ import numpy as np
 from analysis.features import embed_pictures
 from analysis.ingredients.prediction import predict_ingredients
 from analysis.ingredients.store import stored_model
-from analysis.representations import available_features, chosen_features, comparable
+from analysis.representations import available_features, chosen_features, comparable, short_name
 from analysis.similarity.space import ROWS_AT_ONCE, spans, unit_rows
-from analysis.vision.catalogue import DEFAULT_BACKBONE, HAND_MADE, set_name
+from analysis.vision.catalogue import DEFAULT_BACKBONE, HAND_MADE
 from labelling.errors import Refusal
 from labelling.models import Collection, Photo
 from labelling.pictures import as_stimulus
@@ -44,7 +44,7 @@ def look_up(
     except Refusal as refusal:
         notes.append(f"No ingredients are predicted. {refusal}")
     return {
-        "representation": set_name(source),
+        "representation": short_name(source),
         "neighbours": [_described(found[pk], score) for pk, score in nearest.items()],
         "ingredients": ingredients,
         "notes": notes,
