@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TextIO
 
@@ -35,6 +36,11 @@ class Column:
 def write_table(path: Path, columns: Sequence[Column], batches: Batches) -> None:
     """In the format that the path's ending names."""
     WRITERS[path.suffix.removeprefix(".")](path, columns, filter(None, batches))
+
+
+def transposed(rows: Sequence[Row], width: int) -> list[list[Any]]:
+    """The columns. `zip(*rows)` makes an iterator per row, which keeps the collector busy."""
+    return [list(map(itemgetter(place), rows)) for place in range(width)]
 
 
 def check_rows(path: Path, rows: int) -> None:
@@ -91,18 +97,16 @@ def _open_csv(path: Path) -> TextIO:
 
 
 def _csv(path: Path, columns: Sequence[Column], batches: Batches) -> None:
+    text_cells = [itemgetter(at) for at, column in enumerate(columns) if column.kind == "text"]
     with _open_csv(path) as file:
-        write_rows(file, [column.name for column in columns], [])
+        writer = csv.writer(file)
+        writer.writerow(csv_cell(column.name) for column in columns)
         for rows in batches:
-            cells = map(_guarded, columns, zip(*rows, strict=True))
-            csv.writer(file).writerows(zip(*cells, strict=True))
-
-
-def _guarded(column: Column, cells: Row) -> Iterable[object]:
-    """Most columns repeat a few values, so looking at each value once is much quicker."""
-    if column.kind == "text" and any(text and text.startswith(GUARDED) for text in set(cells)):
-        return map(csv_cell, cells)
-    return cells
+            # Most texts repeat, and few need a guard, so each is looked at only once.
+            texts = set().union(*(map(cell, rows) for cell in text_cells))
+            if risky := {text for text in texts if text and text.startswith(GUARDED)}:
+                rows = [row if risky.isdisjoint(row) else [*map(csv_cell, row)] for row in rows]
+            writer.writerows(rows)
 
 
 def _parquet(path: Path, columns: Sequence[Column], batches: Batches) -> None:
@@ -114,7 +118,7 @@ def _parquet(path: Path, columns: Sequence[Column], batches: Batches) -> None:
     schema = pa.schema([(column.name, stored[column.kind]) for column in columns])
 
     def arrays(rows: Sequence[Row]) -> Iterator[pa.Array]:
-        for column, cells in zip(columns, zip(*rows, strict=True), strict=True):
+        for column, cells in zip(columns, transposed(rows, len(columns)), strict=True):
             yield pa.array(cells, given.get(column.kind, pa.string())).cast(stored[column.kind])
 
     with pq.ParquetWriter(path, schema) as writer:

@@ -4,13 +4,16 @@ from array import array
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from analysis import tidy
 from labelling.models import Run
 from labelling.progress import Progress
 from labelling.studyfile import StudySpec
 from labelling.table_writer import Batches, Row
 
-ROWS_PER_BATCH = 5000
+# Measured: with larger batches, Python's garbage collector takes more than the queries save.
+ROWS_PER_BATCH = 1500
 PEOPLE_PER_BATCH = 1000
 
 
@@ -31,7 +34,7 @@ class Answers:
 
     def participants(self, stage: str = "Writing participants") -> Table:
         def rows(numbers: Sequence[int]) -> list[Row]:
-            people = tidy.participants_of(self.run).filter(number__in=numbers)
+            people = tidy.participants_of(self.run).filter(_among("number", numbers))
             return tidy.participant_rows(self.spec, self.run, people, self.recruiter_ids)
 
         columns = tidy.participant_columns(self.spec, self.recruiter_ids)
@@ -39,7 +42,7 @@ class Answers:
 
     def responses(self) -> Table:
         def rows(numbers: Sequence[int]) -> list[Row]:
-            trials = tidy.responses_of(self.run).filter(participant__number__in=numbers)
+            trials = tidy.responses_of(self.run).filter(_among("participant__number", numbers))
             return tidy.response_rows(self.spec, self.run, trials)
 
         people = max(1, ROWS_PER_BATCH // self.spec.photos_each)
@@ -61,3 +64,11 @@ class Answers:
             yield rows(self.numbers[start : start + size].tolist())
             if total > size:
                 self.progress(stage, min(start + size, total), total)
+
+
+def _among(field: str, numbers: Sequence[int]) -> Q:
+    """As a range where that says the same, which is much quicker to build."""
+    low, high = min(numbers), max(numbers)
+    if high - low + 1 == len(numbers):
+        return Q(**{f"{field}__range": (low, high)})
+    return Q(**{f"{field}__in": numbers})

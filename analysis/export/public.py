@@ -15,7 +15,7 @@ from analysis.tidy.columns import PARTICIPANT, Public, Variable
 from labelling.models import Run
 from labelling.progress import Progress
 from labelling.studyfile import StudySpec
-from labelling.table_writer import Row
+from labelling.table_writer import Row, transposed
 
 SMALLEST_GROUP = 5
 POOLED = "other"
@@ -101,7 +101,7 @@ class PublicAnswers(Answers):
 
     def _released(self, table: Table) -> Iterator[Sequence[Row]]:
         for rows in filter(None, table.batches):
-            cells = list(zip(*rows, strict=True))
+            cells = transposed(rows, len(table.columns))
             released = {
                 column.name: self._cells(column, values, cells)
                 for column, values in zip(table.columns, cells, strict=True)
@@ -132,7 +132,7 @@ class PublicAnswers(Answers):
             column: Counter() for column in table.columns if column.public in COARSENERS
         }
         for rows in filter(None, table.batches):
-            cells = list(zip(*rows, strict=True))
+            cells = transposed(rows, len(table.columns))
             for column, values in zip(table.columns, cells, strict=True):
                 if column in counts:
                     counts[column].update(zip(cells[ARM], values, strict=True))

@@ -114,8 +114,9 @@ def _check(job: Job, uploads: Mapping[str, File]) -> None:
         find_collection(job.collection_slug)
     if job.kind in MOST_UPLOADED:
         _check_upload(job.kind, uploads.get("file"))
-    if backbone := job.options.get("backbone"):
-        _check_backbone(backbone, job.user)
+    named = [job.options.get("backbone"), job.options.get("representation")]
+    for model in filter(None, [*named, *(job.options.get("representations") or [])]):
+        _check_model(model, job.user)
 
 
 def _check_upload(kind: str, file: File | None) -> None:
@@ -133,11 +134,10 @@ def _check_upload(kind: str, file: File | None) -> None:
         file.seek(0)
 
 
-def _check_backbone(name: str, user: Any) -> None:
+def _check_model(name: str, user: Any) -> None:
     """Any other name makes the server read a folder or download a stranger's files."""
-    from analysis.vision.catalogue import BACKBONES
+    from analysis.vision.catalogue import BACKBONES, PAPER_SETS
 
-    if name not in BACKBONES and user is not None and not user.is_superuser:
-        raise Refusal(
-            f"Only an administrator can train on the model '{name}'. {suggest(name, BACKBONES)}"
-        )
+    known = list(dict.fromkeys([*PAPER_SETS, *BACKBONES]))
+    if name not in known and user is not None and not user.is_superuser:
+        raise Refusal(f"Only an administrator can use the model '{name}'. {suggest(name, known)}")

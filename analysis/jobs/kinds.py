@@ -121,20 +121,20 @@ def learn_ingredients(desk: Desk, **options: Any) -> Outcome:
     from analysis.ingredients.training import train_ingredients
 
     trained = train_ingredients(desk.collection, desk.out, progress=desk.progress, **options)
-    return Outcome(["Learned the ingredients. The report has the scores.", *trained.notes])
+    return Outcome([trained.as_text(), *trained.notes])
 
 
 def compare_representations(desk: Desk, **options: Any) -> Outcome:
     from analysis.similarity.evaluation import evaluate_similarity
 
     compared = evaluate_similarity(desk.collection, desk.out, progress=desk.progress, **options)
-    return Outcome(["Compared the representations. The report has the scores.", *compared.notes])
+    return Outcome([compared.as_text(), *compared.notes])
 
 
 def search(desk: Desk, file: Path, **options: Any) -> Outcome:
     from analysis.similarity.search import look_up
 
-    found = look_up(desk.collection, file.read_bytes(), **options)
+    found = look_up(desk.collection, file.read_bytes(), progress=desk.progress, **options)
     return Outcome([f"Found {len(found['neighbours'])} similar photos.", *found["notes"]], found)
 
 

@@ -1,11 +1,13 @@
 """The rows of the tidy tables, in the order of their columns. An empty cell is None.
 
-Times and JSON are fetched as text: making objects of them would take longer than all the rest.
+For speed, the work is done a column at a time, and times, truths and JSON are fetched as text.
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from operator import eq
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet, TextField
@@ -18,10 +20,13 @@ from labelling.definition import spec_of
 from labelling.models import Collection, Participant, Photo, Run, Study, Trial
 from labelling.models.participants import ParticipantQuerySet, participant_id
 from labelling.studyfile import StudySpec
-from labelling.table_writer import Row
+from labelling.table_writer import Row, transposed
 
 if TYPE_CHECKING:
     from analysis.models import Classifier
+
+# As SQLite and PostgreSQL spell them.
+TRUTH = {"1": 1, "true": 1, "0": 0, "false": 0}
 
 
 def participants_of(run: Run) -> ParticipantQuerySet:
@@ -52,57 +57,59 @@ def judged_photos(run: Run) -> QuerySet[Photo]:
 def participant_rows(
     spec: StudySpec, run: Run, people: ParticipantQuerySet, recruiter_ids: bool = False
 ) -> list[Row]:
-    questions = [question.key for question in spec.questions]
-    joined = lru_cache(maxsize=None)(lambda text: _cell(json.loads(text)))
-    flagged = _cells_of(FLAGS)
-    found = people.with_standing().values_list(  # type: ignore[misc]
-        *("number", "arm", "language", "source", "standing"),
-        *map(_text, ["started_at", "finished_at", "answers", "class_order", "factor_order"]),
-        *("consent_version", "consent_language", _text("flags"), "exclusion_reason"),
-        *(["recruitment__external_id"] if recruiter_ids else []),
+    private = ["recruitment__external_id"] if recruiter_ids else []
+    field = _columns(
+        people.with_standing(),
+        [
+            *("number", "arm", "language", "source", "standing"),
+            *("consent_version", "consent_language", "exclusion_reason", *private),
+        ],
+        ["started_at", "finished_at", "answers", "class_order", "factor_order", "flags"],
     )
-    return [
-        (
-            *(participant_id(number), arm, language, source or None, status),
-            *(_time(started), finished and _time(finished)),
-            *map(_cell, map(json.loads(answers).get, questions)),
-            *(joined(classes), joined(factors), version or None, consent_language or None),
-            *flagged(flags),
-            *(reason or None, run.mode, *recruiter_id),
-        )
-        for (
-            number, arm, language, source, status, started, finished, answers,
-            classes, factors, version, consent_language, flags, reason, *recruiter_id,
-        ) in found
-    ]  # fmt: skip
+    return _rows(
+        map(participant_id, field["number"]),
+        *(field[name] for name in ("arm", "language", "source", "standing")),
+        _times(field["started_at"]),
+        _times(field["finished_at"]),
+        *_by_key(field["answers"], [question.key for question in spec.questions]),
+        _cells(_parsed(field["class_order"])),
+        _cells(_parsed(field["factor_order"])),
+        field["consent_version"],
+        field["consent_language"],
+        *_by_key(field["flags"], FLAGS),
+        _cells(field["exclusion_reason"]),
+        [run.mode] * len(field["number"]),
+        *(field[name] for name in private),
+    )
 
 
 def response_rows(spec: StudySpec, run: Run, trials: QuerySet[Trial]) -> list[Row]:
-    factor_keys, mode = spec.factor_keys, run.mode
-    name = lru_cache(maxsize=None)(participant_id)
-    further = _cells_of([column.name for column in further_response_columns(spec)])
-
-    @cache
-    def ticks(text: str) -> list[int]:
-        ticked = json.loads(text)
-        return [int(key in ticked) for key in factor_keys]
-
-    found = trials.values_list(
-        *("participant__number", "position", "photo__name", "true_class", "label", "confidence"),
-        *(_text("factors"), "comment", "response_ms", _text("answered_at")),
-        *(_text("timed_in_browser"), _text("answers")),
+    field = _columns(
+        trials,
+        [
+            *("participant__number", "position", "photo__name", "true_class", "label"),
+            *("confidence", "comment", "response_ms"),
+        ],
+        ["factors", "answered_at", "timed_in_browser", "answers"],
     )
-    return [
-        (
-            name(number), position, image, true_class, label or None,
-            1 if label == true_class else 0, confidence, *ticks(factors), comment or None, ms,
-            _time(at), 1 if in_browser in ("1", "true") else 0, *further(answers), mode,
-        )
-        for (
-            number, position, image, true_class, label, confidence,
-            factors, comment, ms, at, in_browser, answers,
-        ) in found
-    ]  # fmt: skip
+    texts, factors = list(set(field["factors"])), spec.factor_keys
+    ticks = {
+        text: [int(key in ticked) for key in factors]
+        for text, ticked in zip(texts, _parsed(texts), strict=True)
+    }
+    return _rows(
+        map(cache(participant_id), field["participant__number"]),
+        *(field[name] for name in ("position", "photo__name", "true_class", "label")),
+        map(int, map(eq, field["label"], field["true_class"])),
+        field["confidence"],
+        *transposed([ticks[text] for text in field["factors"]], len(factors)),
+        [comment or None for comment in field["comment"]],
+        field["response_ms"],
+        _times(field["answered_at"]),
+        map(TRUTH.get, field["timed_in_browser"]),
+        *_by_key(field["answers"], [column.name for column in further_response_columns(spec)]),
+        [run.mode] * len(field["position"]),
+    )
 
 
 def prediction_rows(
@@ -137,26 +144,34 @@ def class_names(collection: Collection, spec: StudySpec) -> dict[int, str]:
     return dict(collection.classes.values_list("pk", "name")) | class_keys(collection, spec)
 
 
-def _text(field: str) -> Cast:
-    return Cast(field, TextField())
+def _columns(found: QuerySet[Any], plain: list[str], as_text: list[str]) -> dict[str, Row]:
+    rows = found.values_list(*plain, *(Cast(name, TextField()) for name in as_text))
+    names = plain + as_text
+    return dict(zip(names, transposed(list(rows), len(names)), strict=True))
 
 
-def _time(stored: str) -> str:
+def _rows(*columns: Iterable[Any]) -> list[Row]:
+    return list(zip(*columns, strict=True))
+
+
+def _times(stored: Row) -> Row:
     """Both databases spell a time as `2026-03-02 09:07:21`, in UTC, and then its fraction."""
-    return f"{stored[:10]}T{stored[11:19]}+00:00"
+    return [time and f"{time[:10]}T{time[11:19]}+00:00" for time in stored]
 
 
-def _cell(answer: Any) -> Any:
-    if isinstance(answer, list):
-        return LIST_MARK.join(answer) or None
-    return None if answer == "" else answer
+def _parsed(texts: Row) -> list[Any]:
+    return json.loads(f"[{','.join(texts)}]")
 
 
-def _cells_of(keys: Sequence[str]) -> Callable[[str], list[Any]]:
-    """From a JSON object to its cells. Most rows hold the same few objects."""
+def _by_key(texts: Row, keys: Sequence[str]) -> list[Row]:
+    """A column per key, from a column of JSON objects."""
+    objects = _parsed(texts) if keys else []
+    return [_cells([answers.get(key) for answers in objects]) for key in keys]
 
-    @lru_cache(maxsize=1000)
-    def cells(text: str) -> list[Any]:
-        return list(map(_cell, map(json.loads(text).get, keys)))
 
-    return cells
+def _cells(answers: Row) -> Row:
+    """Several choices are joined, and what is empty becomes None."""
+    if set(map(type, answers)) <= {int, NoneType}:
+        return answers
+    joined = (LIST_MARK.join(answer) if type(answer) is list else answer for answer in answers)
+    return [None if answer == "" else answer for answer in joined]
