@@ -8,9 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from labelling.dealing import set_aside
+from labelling.definition import spec_of
 from labelling.flags import find_flags, passes
+from labelling.hot_queries import update_in_progress, update_waiting
 from labelling.leases import Status, come_back, give_up_place, in_hand, lease_end
-from labelling.models import Participant, Trial
+from labelling.models import Participant
 from labelling.studyfile import StudySpec
 
 MOST_REPORTS = 3
@@ -21,15 +23,14 @@ def record_answer(
     participant: Participant, spec: StudySpec, trial_id: int, answer: Mapping[str, Any]
 ) -> None:
     """`answer` has the Trial's own fields, as `forms.trial_answer` gives them."""
-    unanswered = Trial.objects.filter(pk=trial_id, answered_at=None, position__isnull=False)
     with transaction.atomic():
         # The usual case needs no lock on the study: renewing the lease locks this person's row.
-        leased = Participant.objects.filter(pk=participant.pk, status=Status.IN_PROGRESS)
-        if leased.update(expires_at=lease_end(spec), language=participant.language):
-            unanswered.update(answered_at=timezone.now(), **answer)
+        renewal = {"expires_at": lease_end(spec), "language": participant.language}
+        if update_in_progress(participant.pk, **renewal):
+            update_waiting(trial_id, answered_at=timezone.now(), **answer)
             return
     with _going_on(participant, trial_id):
-        unanswered.update(answered_at=timezone.now(), **answer)
+        update_waiting(trial_id, answered_at=timezone.now(), **answer)
 
 
 @contextmanager
@@ -69,20 +70,25 @@ def record_screening(participant: Participant, answers: Mapping[str, Any]) -> No
             give_up_place(participant, Status.EXCLUDED)
 
 
-def finish(participant: Participant, answers: Mapping[str, Any], pasted: bool = False) -> None:
+def finish(participant: Participant, answers: dict[str, Any], pasted: bool = False) -> None:
     """Store the questionnaire, and apply the study's own rules of exclusion."""
-    with _going_on(participant) as spec:
-        trials = list(participant.trials.select_related("photo"))
-        if participant.is_done or any(t.position and not t.answered_at for t in trials):
+    spec, trials = spec_of(participant.run.study), list(participant.trials.all())
+    if any(trial.position and not trial.answered_at for trial in trials):
+        return
+    answers = participant.answers | answers
+    flags = find_flags(spec, participant.arm, answers, trials, pasted)
+    reasons = [flags[flag] for flag in spec.quality.exclude if flag in flags]
+    ending = {"answers": answers, "flags": flags, "finished_at": timezone.now()}
+    usual = ending | {"status": Status.COMPLETE, "language": participant.language}
+    if not reasons and update_in_progress(participant.pk, **usual):
+        vars(participant).update(usual)
+        return
+    with _going_on(participant):
+        if participant.is_done or participant.trials.waiting().exists():
             return
-        participant.answers |= answers
-        participant.finished_at = timezone.now()
-        participant.flags = find_flags(spec, participant, trials, pasted)
-        if participant.status != Status.IN_PROGRESS:
-            return
-        participant.status = Status.COMPLETE
-        if reasons := [
-            participant.flags[f] for f in spec.quality.exclude if f in participant.flags
-        ]:
+        vars(participant).update(ending)
+        if participant.status == Status.IN_PROGRESS and reasons:
             participant.exclusion_reason = f"By the study's rule: {'; '.join(reasons)}"
             give_up_place(participant, Status.EXCLUDED)
+        elif participant.status == Status.IN_PROGRESS:
+            participant.status = Status.COMPLETE

@@ -4,9 +4,10 @@ from argparse import SUPPRESS, ArgumentTypeError
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError
 
 from labelling.errors import Refusal
-from labelling.home import prepare_home
+from labelling.home import database_trouble, prepare_home
 from labelling.progress import Progress, terminal_progress
 
 
@@ -36,6 +37,10 @@ class Command(BaseCommand):
                 return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(refusal) from refusal
+        except OperationalError as error:
+            raise CommandError(database_trouble(error)) from error
+        except BrokenPipeError:
+            raise SystemExit(1) from None  # Whoever read our output has seen enough.
         except OSError as error:
             place = f": {error.filename}" if error.filename else ""
             raise CommandError(

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Count, F
 
 from labelling.allotment import pool_of
+from labelling.hot_queries import best_slots
 from labelling.models import Participant, Run, Slot, Trial
 from labelling.slots import open_places, stock, usable_slots
 from labelling.studyfile import StudySpec
@@ -45,14 +46,12 @@ def _best(
     could be left with two slots on one photo (Gale and Ryser's construction).
     """
     hands = {}
-    free = Slot.objects.filter(run_id=run.pk, arm=pool_of(spec, arm), spare__gt=0)
-    if seen:
-        free = free.exclude(photo__in=seen)
-    in_order = free.order_by("-spare", "exposure", "lot").values_list("pk", "photo_id")
     for key, count in wanted.items():
         cards: dict[int, Card] = {}
-        for slot, photo in in_order.filter(true_class=key)[: count * _depth(spec)]:
-            cards.setdefault(photo, Card(slot, photo, key))
+        enough = (count + len(seen)) * _depth(spec)
+        for slot, photo in best_slots(run.pk, pool_of(spec, arm), key, enough):
+            if photo not in seen:
+                cards.setdefault(photo, Card(slot, photo, key))
         if len(cards) < count:
             return None
         hands[key] = list(cards.values())[:count]

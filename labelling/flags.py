@@ -1,9 +1,10 @@
 """Signs of careless answers. A flag only gives its reason; it excludes nobody by itself."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
+from typing import Any
 
-from labelling.models import Participant, Trial
+from labelling.models import Trial
 from labelling.studyfile import StudySpec
 from labelling.studyfile.spec import QuestionSpec
 
@@ -16,11 +17,11 @@ def passes(question: QuestionSpec, answer: object) -> bool:
 
 
 def find_flags(
-    spec: StudySpec, participant: Participant, trials: Sequence[Trial], pasted: bool
+    spec: StudySpec, arm: str, answers: Mapping[str, Any], trials: Sequence[Trial], pasted: bool
 ) -> dict[str, str]:
     """`pasted` is about the questionnaire; the trials know their own."""
     flags: dict[str, str] = {}
-    for flag, reason in [*_photos(spec, trials, pasted), *_questions(spec, participant)]:
+    for flag, reason in [*_photos(spec, trials, pasted), *_questions(spec, arm, answers)]:
         flags[flag] = f"{flags[flag]}; {reason}" if flag in flags else reason
     return flags
 
@@ -38,8 +39,8 @@ def _photos(spec: StudySpec, trials: Sequence[Trial], pasted: bool) -> Iterator[
         yield "photo_failed", f"reported {reported} of their photos as not loading"
 
 
-def _questions(spec: StudySpec, participant: Participant) -> Iterator[tuple[str, str]]:
-    answers, country = participant.answers, spec.arm(participant.arm).country
+def _questions(spec: StudySpec, arm: str, answers: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    country = spec.arm(arm).country
     scales = [answers.get(q.key) for q in spec.questionnaire if q.type == "scale" and not q.role]
     scales = [answer for answer in scales if answer is not None]
     if len(scales) >= TELLING_RUN and len(set(scales)) == 1:

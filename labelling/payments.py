@@ -46,7 +46,15 @@ def payment_rows(study: Study) -> list[tuple[str, ...]]:
 def _claims(study: Study) -> Iterator[Claim]:
     spec = spec_of(study)
     people = Participant.objects.filter(run__study=study, run__mode=Run.Mode.REAL)
-    for person in people.with_standing().select_related("recruitment").order_by("number"):
+    people = people.select_related("recruitment").defer(
+        "answers",
+        "class_order",
+        "factor_order",
+        "started_at",
+        "expires_at",
+        "recruitment__parameters",
+    )
+    for person in people.with_standing().order_by("number"):
         recruiter = recruiter_named(spec, person.source)
         external_id = getattr(getattr(person, "recruitment", None), "external_id", "") or ""
         pay, note = _earned(person)

@@ -10,6 +10,7 @@ from labelling.leases import Status, take_back_lapsed
 from labelling.models import Participant, Recruitment, Return, Study, Trial
 from labelling.runs import locked
 from labelling.standing import announce_erasure
+from labelling.throttle import forget_old_starts
 
 ANSWER_FIELDS = (
     *("label", "confidence", "factors", "comment", "answers"),
@@ -17,13 +18,17 @@ ANSWER_FIELDS = (
 )
 
 
+def recruiter_ids_expired(study: Study) -> bool:
+    """Counted from the closing, since until then the ids keep people from coming twice."""
+    kept_for = timedelta(spec_of(study).retention.recruiter_ids_days)
+    return study.closed_at is not None and timezone.now() >= study.closed_at + kept_for
+
+
 def enforce_retention() -> None:
+    forget_old_starts()
     for study in Study.objects.all():
         kept = spec_of(study).retention
-        # Counted from the closing, since until then the ids keep people from coming twice.
-        if study.closed_at and timezone.now() >= study.closed_at + timedelta(
-            kept.recruiter_ids_days
-        ):
+        if recruiter_ids_expired(study):
             Recruitment.objects.filter(run__study=study).delete()
             Return.objects.filter(participant__run__study=study).update(parameters={})
         if kept.abandoned_answers_days:

@@ -70,10 +70,10 @@ def _gaps(spec: StudySpec) -> Iterator[str]:
     if unfilled := [part for part, text in spec.consent if not text]:
         yield (
             f"The consent says nothing about: {', '.join(unfilled)}. Participants see no such "
-            "section, but an ethics board will ask. Fill it in under [consent]."
+            "section, but an ethics board will ask. Add these parts to the consent's texts."
         )
     if not spec.texts.debriefing:
-        yield "There is no debriefing. Tell participants what it was about in texts.debriefing."
+        yield "There is no debriefing. Add that text, to tell participants what it was about."
     optional = [*texts_in(spec.texts, "texts."), *texts_in(spec.consent, "consent.")]
     for language in spec.languages:
         if places := [place for place, text in optional if text and not text.get(language)]:

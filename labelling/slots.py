@@ -9,7 +9,8 @@ from django.db.models import Count, QuerySet
 from labelling.allotment import ANY_ARM, allot, places_by_pool
 from labelling.classes import class_keys
 from labelling.definition import spec_of
-from labelling.models import Collection, Photo, Run, Slot
+from labelling.hot_queries import insert_slots
+from labelling.models import Collection, Photo, Run
 from labelling.runs import locked
 from labelling.studyfile import StudySpec
 
@@ -34,18 +35,10 @@ def stock(run: Run, spec: StudySpec) -> None:
         for photo, share in zip(reserve, shares, strict=False):
             pools = [(pool, spare) for pool, n in share.items() for spare in range(1, n + 1)]
             slots += [
-                Slot(
-                    run_id=run.pk,
-                    photo_id=photo,
-                    number=number,
-                    true_class=key,
-                    arm=pool,
-                    spare=spare,
-                    lot=random.getrandbits(31),
-                )
+                (run.pk, photo, number, key, pool, spare, random.getrandbits(31))
                 for number, (pool, spare) in enumerate(pools, start=1)
             ]
-    Slot.objects.bulk_create(slots, 2000)
+    insert_slots(slots)
 
 
 def restock(collection: Collection) -> None:

@@ -12,13 +12,14 @@ from labelling.leases import has_room, lease_end
 from labelling.models import Participant, Recruitment, Return, Run, Study, Trial
 from labelling.recruiters import Arrival
 from labelling.runs import locked
+from labelling.throttle import may_start
 from labelling.tokens import new_token
 
 
 @dataclass
 class TurnedAway(Exception):
     outcome: str
-    """`closed`, `full` or `already_took_part`."""
+    """`closed`, `full`, `crowded` or `already_took_part`."""
 
 
 def check_door(study: Study, mode: str, arm: str, arrival: Arrival) -> None:
@@ -40,8 +41,12 @@ def start(
     arrival: Arrival,
     form_key: str = "",
     random: Random | None = None,
+    client: int | None = None,
 ) -> Participant | Return:
-    """Lease a place and photos to a new participant, or let a known one go on."""
+    """Lease a place and photos to a new participant, or let a known one go on.
+
+    `client` is the bucket of their address, if starts from it are to be limited.
+    """
     random = random or SystemRandom()
     with locked(study.pk) as study:
         run = study.runs.get_or_create(mode=mode)[0]
@@ -56,6 +61,8 @@ def start(
         spec = spec_of(study)
         if arm not in spec.arm_keys or (mode == Run.Mode.REAL and study.state != Study.State.OPEN):
             raise TurnedAway("closed")
+        if client is not None and not may_start(client):
+            raise TurnedAway("crowded")
         classes = random.sample(spec.class_keys * spec.photos_per_class, spec.photos_each)
         if has_room(run, spec, arm) and (cards := draw(run, spec, arm, classes)):
             participant = Participant.objects.create(

@@ -129,7 +129,9 @@ def _sheets(path: Path, sheet: str | None) -> Iterator[Iterator[Row]]:
         book = CalamineWorkbook.from_path(path)
         chosen = [name for name in book.sheet_names if name.casefold() == sheet]
         for name in chosen or book.sheet_names:
-            cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             yield enumerate(([_text(cell).strip() for cell in row] for row in cells), start=1)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Refusal(f"{path.name} is no readable workbook ({error}). Save it again.") from error

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import transaction
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -20,17 +19,17 @@ def client_bucket(request: HttpRequest) -> int:
     return int.from_bytes(salted_hmac("client-bucket", address, algorithm="sha256").digest()[:2])
 
 
-def may_start(request: HttpRequest) -> bool:
+def may_start(bucket: int) -> bool:
     """Counts the start if it is allowed. In the database, so that all workers share the count."""
-    if not settings.BLINDTASTE_STARTS_PER_MINUTE:
+    most, now = settings.BLINDTASTE_STARTS_PER_MINUTE, timezone.now()
+    if not most:
         return True
-    now, bucket = timezone.now(), client_bucket(request)
-    with transaction.atomic(savepoint=False):
-        RecentStart.objects.filter(at__lt=now - timedelta(minutes=1)).delete()
-        if (
-            RecentStart.objects.filter(bucket=bucket).count()
-            >= settings.BLINDTASTE_STARTS_PER_MINUTE
-        ):
-            return False
-        RecentStart.objects.create(bucket=bucket, at=now)
+    forget_old_starts()
+    if RecentStart.objects.filter(bucket=bucket).count() >= most:
+        return False
+    RecentStart.objects.create(bucket=bucket, at=now)
     return True
+
+
+def forget_old_starts() -> None:
+    RecentStart.objects.filter(at__lt=timezone.now() - timedelta(minutes=1)).delete()

@@ -32,6 +32,7 @@ COMMANDS = {
     },
     "Upkeep": {
         "createsuperuser": "add a login for the dashboard",
+        "api_token": "make or revoke a researcher's token for the API",
         "backup": "save everything to one file, also while serving",
         "restore": "bring a backup back",
     },

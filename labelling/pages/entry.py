@@ -12,7 +12,7 @@ from labelling.pages.content import consent_context, outcome_context
 from labelling.pages.page import Page, chosen_language, participant_view, try_again
 from labelling.recruiters import Arrival, recognise, way_back
 from labelling.starting import TurnedAway, check_door, start
-from labelling.throttle import may_start
+from labelling.throttle import client_bucket
 from labelling.tokens import new_token
 
 
@@ -60,14 +60,16 @@ def consent(request: HttpRequest, slug: str, arm: str) -> HttpResponse:
             context["unticked"] = True
         elif sent.get("version", context["version"]) != consent_version(spec):
             context["reworded"] = True
-        elif not may_start(request):
-            return try_again(request, page, "crowded", 429)
         else:
-            entry = start(study, mode, arm, language, arrival, form_key)
+            entry = start(
+                study, mode, arm, language, arrival, form_key, client=client_bucket(request)
+            )
             own = isinstance(entry, Participant)
             url = reverse("labelling:step" if own else "labelling:return", args=[entry.token])
             return HttpResponseRedirect(url if own else f"{url}?lang={language}")
     except TurnedAway as turned:
+        if turned.outcome == "crowded":
+            return try_again(request, page, "crowded", 429)
         return _turn_away(page, study, arrival, turned.outcome)
     return page.show("consent", context | {"form_key": form_key})
 

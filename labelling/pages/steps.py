@@ -11,7 +11,8 @@ from django.urls import reverse
 from labelling import answering
 from labelling.definition import spec_of
 from labelling.forms import Filled, Forms, forms_of, trial_answer, trial_fields
-from labelling.models import Participant, Return, Run, Trial
+from labelling.hot_queries import NextPhoto, photo_file, whereabouts
+from labelling.models import Participant, Return, Run
 from labelling.pages.content import outcome_context
 from labelling.pages.page import Page, chosen_language, participant_view
 from labelling.recruiters import Arrival, recruiter_named, way_back
@@ -28,6 +29,7 @@ class Visit:
 
     request: HttpRequest
     participant: Participant
+    next_photo: NextPhoto | None
     returned: Return | None = None
 
     def __post_init__(self) -> None:
@@ -46,13 +48,9 @@ class Visit:
         return HttpResponseRedirect(self.request.path)
 
 
-def _participants() -> Any:
-    return Participant.objects.select_related("run__study").defer("run__study__definition")
-
-
 @participant_view
 def step(request: HttpRequest, token: str) -> HttpResponse:
-    visit = Visit(request, _participants().get(token=token))
+    visit = Visit(request, *whereabouts(token))
     if visit.participant.status != Participant.Status.ERASED:
         visit.page.withdraw_url = f"{request.path.rstrip('/')}/withdraw/"
     return _next_step(visit)
@@ -60,8 +58,8 @@ def step(request: HttpRequest, token: str) -> HttpResponse:
 
 @participant_view
 def returned(request: HttpRequest, token: str) -> HttpResponse:
-    link = Return.objects.get(token=token)
-    return _next_step(Visit(request, _participants().get(pk=link.participant_id), link))
+    link = Return.objects.select_related("participant").get(token=token)
+    return _next_step(Visit(request, *whereabouts(link.participant.token), link))
 
 
 def _next_step(visit: Visit) -> HttpResponse:
@@ -70,17 +68,17 @@ def _next_step(visit: Visit) -> HttpResponse:
         return visit.onward() if visit.request.method == "POST" else _end(visit)
     if visit.forms.screening and participant.passed_screening is None:
         return _questions(visit, "screening")
-    waiting = list(participant.trials.waiting().values_list("pk", "key", "position")[:2])
-    return _photo(visit, waiting) if waiting else _questions(visit, "questionnaire")
+    if visit.next_photo:
+        return _photo(visit, *visit.next_photo)
+    return _questions(visit, "questionnaire")
 
 
-def _photo(visit: Visit, waiting: list[tuple[Any, ...]]) -> HttpResponse:
-    participant, (trial_id, key, position) = visit.participant, waiting[0]
-    sent = visit.sent("trial", key)
+def _photo(visit: Visit, trial_id: int, key: str, position: int, ahead: str | None) -> HttpResponse:
+    participant, sent = visit.participant, visit.sent("trial", key)
     fields = trial_fields(visit.forms, participant.class_order, participant.factor_order)
-    context = {
+    context: dict[str, Any] = {
         "key": key,
-        "next_key": waiting[1][1] if waiting[1:] else "",
+        "next_key": ahead,
         "position": position,
         "photos": visit.spec.photos_each,
         "shown_at": _now_ms(),
@@ -165,7 +163,7 @@ def _end(visit: Visit) -> HttpResponse:
 
 @participant_view
 def withdraw(request: HttpRequest, token: str) -> HttpResponse:
-    visit = Visit(request, _participants().get(token=token))
+    visit = Visit(request, *whereabouts(token))
     own_url = f"{reverse('labelling:step', args=[token])}?lang={visit.participant.language}"
     if visit.sent("action", "erase"):
         erase(visit.participant)
@@ -177,9 +175,8 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
 @participant_view
 def photo(request: HttpRequest, key: str) -> HttpResponse:
     """The address is the trial's, and no header is the file's, so nothing tells the class."""
-    name = Trial.objects.filter(photo__withdrawn=False).values_list("photo__file").get(key=key)[0]
     try:
-        with default_storage.open(name) as file:
+        with default_storage.open(photo_file(key)) as file:
             jpeg = file.read()
     except FileNotFoundError as error:
         raise Http404 from error
