@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 
+from labelling import limits
 from labelling.errors import Refusal
 from labelling.languages import LANGUAGE_NAMES
 
@@ -14,6 +15,13 @@ class Form(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
+
+    def given(self) -> dict[str, Any]:
+        """As the arguments of `jobs.queue`. What was left empty stays at its default."""
+        filled = {name: value for name, value in self.cleaned_data.items() if value}
+        files = [name for name in filled if isinstance(self.fields[name], forms.FileField)]
+        uploads = {name: filled.pop(name) for name in files}
+        return filled | {"uploads": uploads}
 
     def offer(self, name: str, choices: Iterable[tuple[Any, str]], empty: str = "") -> None:
         field = self.fields[name]
@@ -82,7 +90,10 @@ class Wordings(forms.MultiValueField):
     def __init__(self, languages: list[str], **options: Any) -> None:
         self.languages = languages
         super().__init__(
-            [forms.CharField(required=False) for _ in languages],
+            [
+                forms.CharField(required=False, max_length=limits.STUDY_TEXT_LENGTH)
+                for _ in languages
+            ],
             widget=WordingsWidget(languages),
             required=False,
             **options,

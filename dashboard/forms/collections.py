@@ -8,6 +8,14 @@ from dashboard.tags import TAGS
 from labelling.models import Collection, Photo
 
 TABLES = ".csv,.tsv,.txt,.xlsx,.parquet"
+FEATURES = {
+    "evf": "Brightness, contrast and eight more simple measures",
+    "histogram": "Colours",
+    "lbp": "Texture (LBP)",
+    "sift": "Local shapes (SIFT)",
+    "dnn": "VGG-16, a pretrained network (slow, and a large download)",
+}
+NEWER_MODELS = [(name, name) for name in BACKBONES if name not in FEATURES]
 
 
 class MorePhotosForm(Form):
@@ -30,13 +38,11 @@ class MorePhotosForm(Form):
         help_text="For similarity: the columns class, family and recipe.",
     )
 
-    def job(self) -> dict[str, Any]:
-        chosen = self.cleaned_data
-        return {
-            "uploads": {name: chosen[name] for name in ("file", "classes") if chosen[name]},
-            "test_share": chosen["test_percent"] / 100,
-            **{name: chosen[name] for name in ("frame", "size") if chosen.get(name)},
-        }
+    def given(self) -> dict[str, Any]:
+        given = super().given()
+        given.pop("slug", None)
+        given["test_share"] = given.pop("test_percent", 0) / 100
+        return given
 
 
 class NewCollectionForm(MorePhotosForm):
@@ -63,20 +69,14 @@ class NewCollectionForm(MorePhotosForm):
 class TrainForm(Form):
     features = ticks(
         "What the classifiers look at",
-        [
-            ("evf", "Brightness, contrast and eight more simple measures"),
-            ("histogram", "Colours"),
-            ("lbp", "Texture (LBP)"),
-            ("sift", "Local shapes (SIFT)"),
-            ("dnn", "VGG-16, a pretrained network (slow, and a large download)"),
-        ],
+        FEATURES.items(),
         initial=["evf", "histogram", "lbp"],
         required=True,
     )
     backbone = forms.ChoiceField(
         label="Also a newer pretrained model",
         required=False,
-        choices=[("", "None"), *((name, name) for name in BACKBONES if name != "dnn")],
+        choices=[("", "None"), *NEWER_MODELS],
         help_text="As a rule the most accurate. The server needs blindtaste[vision] for it.",
     )
     models = ticks(
@@ -97,6 +97,20 @@ class PredictionsForm(Form):
 
 class SearchForm(Form):
     file = upload("Photo", "image/*,.heic")
+    representation = forms.ChoiceField(
+        label="Compare by",
+        required=False,
+        choices=[("", "A pretrained model, if there is one"), ("histogram", "Colours")],
+        help_text="The first look-up has to describe every photo, so it takes longest.",
+    )
+
+
+class SimilarityForm(Form):
+    representations = ticks(
+        "Compare",
+        [*FEATURES.items(), *NEWER_MODELS],
+        help_text="With none ticked, the usual set. Pretrained models are downloaded first.",
+    )
 
 
 class IngredientsForm(Form):

@@ -10,7 +10,7 @@ from analysis.models import Audit, Job
 from analysis.predictions import ranked_classifiers
 from dashboard import roles
 from dashboard.forms import collections as forms
-from dashboard.forms.base import refusals_in
+from dashboard.forms.base import Form, refusals_in
 from dashboard.views.common import posted, show
 from dashboard.views.jobs import recent_jobs, start
 from labelling.errors import Refusal
@@ -26,7 +26,7 @@ def new(request: HttpRequest) -> HttpResponse:
             if roles.collections_for(request.user, roles.Right.MANAGE).filter(slug=slug).exists():
                 raise Refusal(f"You have a collection '{slug}' already. Add photos on its page.")
             with roles.claiming(request.user, slug):
-                return start(request, Job.Kind.IMPORT, slug, **form.job())
+                return start(request, Job.Kind.IMPORT, slug, **form.given())
     return show(request, "collection/new", form=form)
 
 
@@ -34,7 +34,7 @@ def add_photos(request: HttpRequest, collection: Collection) -> HttpResponse:
     form = forms.MorePhotosForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_in(form):
-            return start(request, Job.Kind.IMPORT, collection, **form.job())
+            return start(request, Job.Kind.IMPORT, collection, **form.given())
     return show(request, "collection/add", form=form)
 
 
@@ -71,8 +71,7 @@ def train(request: HttpRequest, collection: Collection) -> HttpResponse:
     form = forms.TrainForm(request.POST)
     if form.is_valid():
         with refusals_in(form):
-            options = {name: value for name, value in form.cleaned_data.items() if value}
-            return start(request, Job.Kind.TRAIN, collection, **options)
+            return start(request, Job.Kind.TRAIN, collection, **form.given())
     return _classifiers(request, collection, form, forms.PredictionsForm())
 
 
@@ -81,7 +80,7 @@ def predictions(request: HttpRequest, collection: Collection) -> HttpResponse:
     form = forms.PredictionsForm(request.POST, request.FILES)
     if form.is_valid():
         with refusals_in(form):
-            return start(request, Job.Kind.PREDICTIONS, collection, uploads=form.cleaned_data)
+            return start(request, Job.Kind.PREDICTIONS, collection, **form.given())
     return _classifiers(request, collection, forms.TrainForm(), form)
 
 
@@ -105,12 +104,13 @@ def explore(request: HttpRequest, collection: Collection) -> HttpResponse:
     form = forms.SearchForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_in(form):
-            return start(request, Job.Kind.SEARCH, collection, uploads=form.cleaned_data)
+            return start(request, Job.Kind.SEARCH, collection, **form.given())
     kinds = [Job.Kind.SEARCH, Job.Kind.INGREDIENTS, Job.Kind.SIMILARITY]
     return show(
         request,
         "collection/explore",
         form=form,
+        similarity_form=forms.SimilarityForm(),
         ingredients_form=forms.IngredientsForm(),
         jobs=recent_jobs(request, collection_slug=collection.slug, kind__in=kinds),
     )
@@ -118,10 +118,18 @@ def explore(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 @require_POST
 def similarity(request: HttpRequest, collection: Collection) -> HttpResponse:
-    return start(request, Job.Kind.SIMILARITY, collection)
+    return _evaluate(request, Job.Kind.SIMILARITY, collection, forms.SimilarityForm)
 
 
 @require_POST
 def ingredients(request: HttpRequest, collection: Collection) -> HttpResponse:
-    uploads = {"vocabulary": request.FILES.get("vocabulary")}
-    return start(request, Job.Kind.INGREDIENTS, collection, uploads=uploads)
+    return _evaluate(request, Job.Kind.INGREDIENTS, collection, forms.IngredientsForm)
+
+
+def _evaluate(
+    request: HttpRequest, kind: str, collection: Collection, form_class: type[Form]
+) -> HttpResponse:
+    form = form_class(request.POST, request.FILES)
+    if not form.is_valid():
+        raise Refusal(" ".join(str(errors[0]) for errors in form.errors.values()))
+    return start(request, kind, collection, **form.given())

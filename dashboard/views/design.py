@@ -14,6 +14,7 @@ from dashboard import design, log, roles
 from dashboard.design import Design, design_of, editing, items_of, key_of
 from dashboard.forms import design as forms
 from dashboard.forms.base import refusals_in
+from dashboard.forms.questions import PhotoQuestionForm, QuestionForm
 from dashboard.forms.studies import StudyFileForm
 from dashboard.views.common import attachment, posted, show
 from dashboard.words import PRESETS, QUESTION_TYPES
@@ -64,14 +65,14 @@ SECTIONS = {
         "Further questions on each photo",
         "photo question",
         "Asked with every photo, after the class and the confidence.",
-        forms.PhotoQuestionForm,
+        PhotoQuestionForm,
         _question,
     ),
     "questions": Section(
         "Questionnaire",
         "question",
         "Asked once, after the photos. Screening questions come before them.",
-        forms.QuestionForm,
+        QuestionForm,
         _question,
     ),
     "recruiters": Section(

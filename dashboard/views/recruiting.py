@@ -58,7 +58,7 @@ def payments(request: HttpRequest, study: Study) -> HttpResponse:
     form = BatchForm(posted(request), request.FILES or None)
     if form.is_valid():
         with refusals_in(form):
-            return start(request, Job.Kind.BATCH, study, uploads=form.cleaned_data)
+            return start(request, Job.Kind.BATCH, study, **form.given())
     rows = [dict(zip(PAYMENT_COLUMNS, row, strict=True)) for row in payment_rows(study)]
     return show(
         request,

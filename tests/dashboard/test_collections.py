@@ -67,9 +67,27 @@ def test_training_fills_the_table_and_a_photo_finds_itself(newcomer):
     assert "histogram-nb Reference" in newcomer.open("classifiers", "leaves").text
 
     with default_storage.open(Photo.objects.get(name="oak/3.png").file) as file:
-        newcomer.open("explore", "leaves").press("Look it up", file=file)
+        newcomer.open("explore", "leaves").press(
+            "Look it up", file=file, representation="histogram"
+        )
 
     assert shown(newcomer.open("job", run_last_job().pk))[0] == "oak/3.png"
+
+
+def test_similarity_is_evaluated_for_the_ticked_features(owner):
+    owner.open("explore", "food").press("Evaluate similarity", representations=["histogram"])
+
+    job = Job.objects.get()
+    assert (job.kind, job.options) == ("similarity", {"representations": ["histogram"]})
+
+
+def test_a_corrected_vocabulary_goes_with_the_job(owner):
+    vocabulary = SimpleUploadedFile("vocabulary.csv", b"name\nrice\n")
+
+    owner.open("explore", "food").press("Learn ingredients", vocabulary=vocabulary)
+
+    job = Job.objects.get()
+    assert (job.kind, list(job.uploads)) == ("ingredients", ["vocabulary"])
 
 
 def test_photos_are_filtered_by_class_name_and_use(study, owner):
