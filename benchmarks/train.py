@@ -1,6 +1,6 @@
 """From a folder to the five feature sets of Table 2: blindtaste beside a researcher's script.
 
-    python benchmarks/train.py FOLDER [--photos N] [--alone]
+    python -m benchmarks.train FOLDER [--photos N] [--alone]
 
 FOLDER holds class folders. --photos takes that many of its photos, or makes up the number with
 cut-outs of them. --alone leaves out the baseline. Each side runs in fresh processes and
@@ -20,7 +20,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-HERE = Path(__file__).resolve().parent
 TRAIN = """
 import json, sys, django
 django.setup()
@@ -61,7 +60,7 @@ def resample(folder, count, out):
 
 
 def ours(folder, scratch):
-    importing, first = run(HERE.parent / "manage.py", "import_images", "photos", folder)
+    importing, first = run("manage.py", "import_images", "photos", folder)
     training, used = run("-c", TRAIN, scratch / "ours")
     used["CPU seconds"] += first["CPU seconds"]
     stages = {"import": importing} | json.loads((scratch / "ours/seconds.json").read_text())
@@ -90,7 +89,7 @@ def baseline(folder, scratch):
         "evf_names": EVF_NAMES,
     }
     (scratch / "job.json").write_text(json.dumps(job))
-    seconds, used = run(HERE / "train_baseline.py", scratch)
+    seconds, used = run("-m", "benchmarks.train_baseline", scratch)
     result = json.loads((scratch / "result.json").read_text())
 
     fast, exact = photo_features(photos, "dnn"), np.load(scratch / "dnn.npy")

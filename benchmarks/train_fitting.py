@@ -1,6 +1,6 @@
 """Time and peak memory of `train` at the paper's size, on generated features.
 
-    python benchmarks/train_fitting.py [--photos 75000]
+    python -m benchmarks.train_fitting [--photos 75000]
 
 The features are put in the store of a fresh home, so that `train` does all but compute them:
 it reads them, fits the 48 classifiers, audits, stores and writes the tables.
@@ -8,11 +8,12 @@ it reads them, fits the 48 classifiers, audits, stores and writes the tables.
 
 import argparse
 import os
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+
+from benchmarks.train import TRAIN, run
 
 WIDTHS = {"evf": 10, "histogram": 512, "lbp": 26, "sift": 500, "dnn": 4096, "border": 92}
 FACTORS = 64
@@ -61,9 +62,6 @@ def generate(count):
 
 
 def main():
-    sys.path[0] = str(Path(__file__).resolve().parents[1])
-    from benchmarks.train import TRAIN, run
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, default=75_000)
     count = parser.parse_args().photos

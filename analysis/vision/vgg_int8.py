@@ -69,7 +69,9 @@ def _detail(pixels: np.ndarray) -> float:
 def _graph(weights: Weights, settings: dict[str, Any]) -> bytes:
     from onnx import TensorProto, helper, numpy_helper
 
-    nodes, constants, outputs = [], [], []
+    nodes: list[Any] = []
+    constants: list[Any] = []
+    outputs = []
 
     def add(operator: str, source: str, *values: Any, **attributes: Any) -> str:
         name = f"n{len(nodes)}"
