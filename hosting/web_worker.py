@@ -17,6 +17,9 @@ def load_site() -> WSGIApplication:
 
     from hosting.front import Front
 
+    database = settings.DATABASES["default"]
+    if database["ENGINE"].endswith("sqlite3"):
+        database["ENGINE"] = "hosting.sqlite3"
     site = Front(get_internal_wsgi_application())
     # Imports every view now, and not in the first participant's time.
     get_resolver(settings.ROOT_URLCONF).reverse_dict  # noqa: B018

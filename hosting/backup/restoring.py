@@ -1,5 +1,6 @@
 """Bringing a backup back: the tables as they were then, and from there through the migrations."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -135,6 +136,8 @@ def store_files(archive: ZipFile, names: list[str], progress: Progress) -> None:
 
     for done, _ in enumerate(layout.overlapped(store, names), 1):
         progress("Restoring files", done, len(names))
+    if hasattr(os, "sync"):
+        os.sync()  # Once, and not for each file: on disk before the rows that name them.
 
 
 def delete_files(names: set[str]) -> None:

@@ -1,6 +1,5 @@
 """Apps, pages and languages."""
 
-import os
 from pathlib import Path
 
 from labelling.languages import LANGUAGE_NAMES
@@ -69,5 +68,5 @@ WHITENOISE_USE_FINDERS = True
 LANGUAGE_CODE = "en"
 LANGUAGES = list(LANGUAGE_NAMES.items())
 LOCALE_PATHS = [_ASSETS / "locale"]
-TIME_ZONE = os.environ.get("TZ") or "UTC"
+TIME_ZONE = environment.time_zone()
 USE_TZ = True

@@ -6,6 +6,7 @@ import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from labelling.errors import Refusal
 
@@ -38,6 +39,13 @@ def served_at() -> str:
     return ""
 
 
+def time_zone() -> str:
+    """TZ is the system's variable, and has forms such as `:/etc/localtime` that Django refuses."""
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(text("TZ")).key
+    return "UTC"
+
+
 def secret_key(home: Path) -> str:
     if key := os.environ.get("BLINDTASTE_SECRET_KEY"):
         return key
@@ -47,6 +55,7 @@ def secret_key(home: Path) -> str:
         with tempfile.NamedTemporaryFile("w", dir=home) as draft:
             draft.write(secrets.token_urlsafe(50))
             draft.flush()
+            os.fsync(draft.fileno())
             # A link fails where a rename would overwrite, so racing processes agree on one key.
             with suppress(FileExistsError):
                 os.link(draft.name, path)

@@ -60,7 +60,7 @@ def test_a_killed_web_worker_is_replaced(laptop, tmp_path):
 
 def test_killing_postgresql_loses_and_doubles_nothing(server, postgres, tmp_path):
     server.serve()
-    server.celery("worker", "--beat")
+    server.celery("--quiet", "worker", "--beat")
     with rush(server.links(STUDY)) as crowd:
         for share in (0.02, 0.5):
             crowd.reach(share)

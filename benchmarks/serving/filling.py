@@ -1,0 +1,58 @@
+"""Rows made in bulk, where the real way would take many minutes. Runs inside a prepared home."""
+
+from itertools import cycle, islice
+
+from django.db import transaction
+from django.db.models import Count, OuterRef, Subquery
+from django.utils import timezone
+
+from labelling.definition import spec_of
+from labelling.models import Participant, Photo, PhotoClass, Run, Slot, Trial
+
+
+def multiply_photos(per_class: int) -> None:
+    """Further rows name the imported files again: a row is all that dealing looks at."""
+    for kind in PhotoClass.objects.all():
+        rows = list(kind.photos.dealable().values())
+        Photo.objects.bulk_create(
+            Photo(**row | {"id": None, "name": f"{number}/{row['name']}"})
+            for number, row in enumerate(islice(cycle(rows), per_class - len(rows)))
+        )
+
+
+@transaction.atomic
+def add_finished_people(count: int) -> None:
+    """In the run that the crowd will join, each holding the slots of their answers."""
+    run, now = Run.objects.get(), timezone.now()
+    spec = spec_of(run.study)
+    done = {"status": "complete", "started_at": now, "expires_at": now, "finished_at": now}
+    done |= {"class_order": spec.class_keys, "factor_order": spec.factor_keys, "language": "en"}
+    people = Participant.objects.bulk_create(
+        Participant(run=run, number=number, arm=arm, **done)
+        for number, arm in zip(range(1, count + 1), cycle(spec.arm_keys))
+    )
+    free = {
+        (arm, key): iter(
+            run.slots.filter(arm=arm, true_class=key).order_by("lot").values_list("pk", "photo")
+        )
+        for arm in spec.arm_keys
+        for key in spec.class_keys
+    }
+    answer = {"label": spec.class_keys[0], "confidence": 3, "answered_at": now}
+    Trial.objects.bulk_create(
+        Trial(
+            participant=person,
+            position=position,
+            true_class=key,
+            slot_id=slot,
+            photo_id=photo,
+            **answer,
+        )
+        for person in people
+        for position, key in enumerate(spec.class_keys * spec.photos_per_class, 1)
+        for slot, photo in [next(free[person.arm, key])]
+    )
+    Slot.objects.filter(trial__isnull=False).update(spare=0)
+    shown = Trial.objects.filter(photo=OuterRef("photo")).values("photo").annotate(n=Count("pk"))
+    judged = Slot.objects.filter(photo__in=Trial.objects.values("photo"))
+    judged.update(exposure=Subquery(shown.values("n")))
