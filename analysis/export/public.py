@@ -1,67 +1,46 @@
 """Answers made fit for an open archive."""
 
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from operator import itemgetter
 from secrets import SystemRandom
-from statistics import median_low
 from typing import Any
 
+from analysis.export import pooling
 from analysis.export.answers import Answers, Table
+from analysis.export.pooling import POOLED, SMALLEST_GROUP, Profile
 from analysis.tidy import number_of
 from analysis.tidy.columns import PARTICIPANT, Public, Variable
 from labelling.models import Run
 from labelling.progress import Progress
 from labelling.studyfile import StudySpec
+from labelling.studyfile.spec import QuestionSpec
 from labelling.table_writer import Row, transposed
 
-SMALLEST_GROUP = 5
-POOLED = "other"
 MASKED = "flagged"
-ARM = 1
+COARSENERS: dict[Public, Callable[[Any], dict[Any, Any]]] = {
+    Public.POOL: pooling.pooled,
+    Public.BAND: pooling.banded,
+}
+FEW = f"fewer than {SMALLEST_GROUP} people of an arm"
 REMARKS = {
-    Public.POOL: (
-        f"Answers given by fewer than {SMALLEST_GROUP} people of an arm are pooled as "
-        f"'{POOLED}', or left empty where the pool is that small too."
-    ),
-    Public.BAND: (
-        f"Numbers given by fewer than {SMALLEST_GROUP} people of an arm are joined with their "
-        "neighbours, and replaced by that group's median."
-    ),
+    Public.POOL: f"What {FEW} share is '{POOLED}', or empty where the pool is that small too.",
+    Public.BAND: f"A number that {FEW} share is the median of a band of its neighbours.",
     Public.MASK: f"The reason is replaced by '{MASKED}'.",
 }
+TRAIT_REMARK = f"It is also empty where {FEW} share it with the earlier columns of this kind."
+
+Cells = dict[str, Row]
+"""A batch, by the column's name."""
 
 
-def pooled(counts: Mapping[str, int]) -> dict[str, str | None]:
-    """What each category becomes. A pool that is rare itself would hide nobody, so it is empty."""
-    rare = {value for value, people in counts.items() if people < SMALLEST_GROUP}
-    in_pool = sum(counts.get(value, 0) for value in rare | {POOLED})
-    pool = POOLED if in_pool >= SMALLEST_GROUP else None
-    return {value: pool if value in rare else value for value in counts}
-
-
-def banded(counts: Mapping[int, int]) -> dict[int, int | None]:
-    """What each number becomes: the median of a band of neighbours that is large enough."""
-    bands: list[Counter[int]] = [Counter()]
-    for value in sorted(counts):
-        if bands[-1].total() >= SMALLEST_GROUP:
-            bands.append(Counter())
-        bands[-1][value] = counts[value]
-    if bands[-1].total() < SMALLEST_GROUP:
-        rest = bands.pop()
-        if not bands:
-            return dict.fromkeys(counts)
-        bands[-1].update(rest)
-    medians = [median_low(band.elements()) for band in bands]
-    return {value: median for band, median in zip(bands, medians, strict=True) for value in band}
-
-
-COARSENERS: dict[Public, Callable[[Any], dict[Any, Any]]] = {
-    Public.POOL: pooled,
-    Public.BAND: banded,
-}
+def is_trait(question: QuestionSpec) -> bool:
+    """What others may know of a person, such as age, gender and nationality."""
+    if question.type == "scale":
+        return question.personal and any(choice.max_age for choice in question.choices)
+    return question.type == "country" or question.personal
 
 
 class PublicAnswers(Answers):
@@ -69,83 +48,76 @@ class PublicAnswers(Answers):
 
     def __init__(self, run: Run, spec: StudySpec, progress: Progress) -> None:
         super().__init__(run, spec, progress)
-        self.coarse = self._coarse_values()
+        self._find_rare_answers()
         SystemRandom().shuffle(self.numbers)
         self.places = array("L", [0]) * (max(self.numbers, default=0) + 1)
         for place, number in enumerate(self.numbers, start=1):
             self.places[number] = place
         self.digits = max(5, len(str(len(self.numbers))))
-        self.personal = {question.key for question in spec.questions if question.personal}
-        self.profiles: Counter[int] = Counter()
 
     def release(self, table: Table) -> Table:
-        columns = [
-            replace(column, description=f"{column.description} {REMARKS[column.public]}")
-            if column.public in REMARKS
-            else column
-            for column in table.columns
-            if column.public is not Public.DROP
-        ]
-        return Table(table.name, columns, self._released(table))
+        columns = [column for column in table.columns if column.public is not Public.DROP]
+        return Table(table.name, [*map(self._explained, columns)], self._released(table, columns))
 
     def notes(self) -> list[str]:
         notes = ["It is public: new ids, no times, no free text, and rare answers pooled."]
-        alone = sum(people == 1 for people in self.profiles.values())
-        if self.personal and alone:
+        if self.emptied:
             notes.append(
-                f"{alone:,} of the {len(self.numbers):,} participants are the only one in their "
-                "arm with their combination of personal answers. If readers may know who took "
-                "part, delete the personal columns that you can spare."
+                f"{self.emptied:,} participants have a rare combination of "
+                f"{', '.join(self.traits)}, so part of it is left empty."
             )
         return notes
 
-    def _released(self, table: Table) -> Iterator[Sequence[Row]]:
-        for rows in filter(None, table.batches):
-            cells = transposed(rows, len(table.columns))
-            released = {
-                column.name: self._cells(column, values, cells)
-                for column, values in zip(table.columns, cells, strict=True)
-                if column.public is not Public.DROP
-            }
-            if table.name == "participants":
-                personal = [released[key] for key in self.personal if key in released]
-                self.profiles.update(map(hash, zip(cells[ARM], *personal, strict=True)))
-            rows = list(zip(*released.values(), strict=True))
-            # A batch holds neighbours in the new order, but the database gave them in the old.
-            yield sorted(rows, key=itemgetter(0)) if PARTICIPANT in table.columns else rows
+    def _find_rare_answers(self) -> None:
+        table = self.participants("Looking for rare answers")
+        rules = {c.name: COARSENERS[c.public] for c in table.columns if c.public in COARSENERS}
+        self.traits = [q.key for q in self.spec.questions if q.key in rules and is_trait(q)]
+        counts: dict[str, Counter[tuple[str, Any]]] = {name: Counter() for name in rules}
+        exact: Counter[Profile] = Counter()
+        for cells in _by_column(table):
+            exact.update(self._profiles(cells))
+            for name in rules:
+                counts[name].update(zip(cells["arm"], cells[name], strict=True))
+        self.coarse = {name: pooling.by_arm(rules[name], counts[name]) for name in rules}
+        profiles: Counter[Profile] = Counter()
+        for (arm, *values), people in exact.items():
+            pairs = zip(self.traits, values, strict=True)
+            profiles[arm, *(self.coarse[name].get((arm, old)) for name, old in pairs)] += people
+        self.short = pooling.shortened(profiles)
+        self.emptied = sum(n for old, n in profiles.items() if self.short[old][1:] != old[1:])
 
-    def _cells(self, column: Variable, values: Row, cells: Sequence[Row]) -> Row:
+    def _profiles(self, cells: Cells) -> Iterator[Profile]:
+        return zip(cells["arm"], *(cells[name] for name in self.traits), strict=True)
+
+    def _explained(self, column: Variable) -> Variable:
+        remarks = [column.description, REMARKS.get(column.public)]
+        if column.public in COARSENERS and column.name in self.traits:
+            remarks.append(TRAIT_REMARK)
+        return replace(column, description=" ".join(filter(None, remarks)))
+
+    def _released(self, table: Table, columns: list[Variable]) -> Iterator[Sequence[Row]]:
+        for private in _by_column(table):
+            cells = {column.name: self._disguised(column, private) for column in columns}
+            if table.name == "participants":
+                short = [self.short[profile][1:] for profile in self._profiles(cells)]
+                cells.update(zip(self.traits, transposed(short, len(self.traits)), strict=True))
+            rows = list(zip(*cells.values(), strict=True))
+            # A batch holds neighbours in the new order, but the database gave them in the old.
+            yield sorted(rows, key=itemgetter(0)) if PARTICIPANT in columns else rows
+
+    def _disguised(self, column: Variable, cells: Cells) -> Row:
+        values = cells[column.name]
         if column == PARTICIPANT:
             ids = {old: f"a{self.places[number_of(old)]:0{self.digits}d}" for old in set(values)}
             return [ids[old] for old in values]
         if column.public is Public.MASK:
             return [value and MASKED for value in values]
         if column.public in COARSENERS:
-            coarse = self.coarse[column.name]
-            return [coarse.get(pair) for pair in zip(cells[ARM], values, strict=True)]
+            return list(map(self.coarse[column.name].get, zip(cells["arm"], values, strict=True)))
         return values
 
-    def _coarse_values(self) -> dict[str, dict[tuple[str, Any], Any]]:
-        """By column, what each arm's values become. Readers see the arm, so rare is rare there."""
-        table = self.participants("Looking for rare answers")
-        counts: dict[Variable, Counter[tuple[str, Any]]] = {
-            column: Counter() for column in table.columns if column.public in COARSENERS
-        }
-        for rows in filter(None, table.batches):
-            cells = transposed(rows, len(table.columns))
-            for column, values in zip(table.columns, cells, strict=True):
-                if column in counts:
-                    counts[column].update(zip(cells[ARM], values, strict=True))
-        return {column.name: _by_arm(column, found) for column, found in counts.items()}
 
-
-def _by_arm(column: Variable, counts: Counter[tuple[str, Any]]) -> dict[tuple[str, Any], Any]:
-    arms: dict[str, dict[Any, int]] = defaultdict(dict)
-    for (arm, value), people in counts.items():
-        if value is not None:
-            arms[arm][value] = people
-    return {
-        (arm, old): new
-        for arm, values in arms.items()
-        for old, new in COARSENERS[column.public](values).items()
-    }
+def _by_column(table: Table) -> Iterator[Cells]:
+    names = [column.name for column in table.columns]
+    for rows in table.batches:
+        yield dict(zip(names, transposed(rows, len(names)), strict=True))

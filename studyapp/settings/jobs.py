@@ -1,5 +1,6 @@
 """Celery: its broker, its worker and its schedule."""
 
+import os
 from typing import Any
 
 from studyapp.settings import environment, services
@@ -30,11 +31,12 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 
 CELERY_IMPORTS = ["analysis.tasks", "analysis.feature_tasks"]
 CELERY_TASK_IGNORE_RESULT = True
-# Not one per core, as each job uses all cores: enough that a long job holds up no short one.
-CELERY_WORKER_CONCURRENCY = 4
+# A job uses all cores by itself, so three are only there so that a long one holds up no short one.
+# With Redis, other machines' training also sends chunks of photos, which take a core each.
+CELERY_WORKER_CONCURRENCY = max(3, min(os.cpu_count() or 1, 8)) if services.REDIS_URL else 3
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-# In kilobytes. A process that training has made large gives its memory back afterwards.
-CELERY_WORKER_MAX_MEMORY_PER_CHILD = 1_500_000
+# In kilobytes: room to keep one model loaded. A process that grew beyond gives its memory back.
+CELERY_WORKER_MAX_MEMORY_PER_CHILD = 2_500_000
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.export import answers, export_study
-from analysis.export.public import banded, pooled
+from analysis.export.pooling import banded, pooled, shortened
 from labelling.models import Participant
 from labelling.recruiters import Arrival
 from labelling.standing import exclude
@@ -24,9 +24,9 @@ def sizes(counts, coarse):
 
 
 def test_rare_categories_are_pooled_or_left_empty():
-    assert pooled({"US": 5, "NZ": 4, "IS": 1}) == {"US": "US", "NZ": "other", "IS": "other"}
+    assert pooled({"US": 5, "NZ": 4, "IS": 1}) == {"US": "US", "NZ": "pooled", "IS": "pooled"}
     assert pooled({"US": 5, "NZ": 3, "IS": 1}) == {"US": "US", "NZ": None, "IS": None}
-    assert pooled({"other": 9, "IS": 1}) == {"other": "other", "IS": "other"}
+    assert pooled({"other": 9, "female": 1}) == {"other": "other", "female": None}
 
 
 def test_rare_numbers_take_the_median_of_their_band():
@@ -52,6 +52,16 @@ def test_no_number_is_left_with_fewer_than_five_and_their_order_holds(counts):
     assert all(size >= 5 for size in sizes(counts, coarse))
     if sum(counts.values()) >= 5:
         assert [coarse[value] for value in sorted(counts)] == sorted(coarse.values())
+
+
+@given(st.dictionaries(st.tuples(*[st.sampled_from("ab")] * 3), counts_of))
+def test_what_is_shown_of_a_combination_fits_at_least_five(counts):
+    for profile, shown in shortened(counts).items():
+        told = tuple(filter(None, shown))
+        fitting = sum(people for other, people in counts.items() if other[: len(told)] == told)
+
+        assert not told or fitting >= 5
+        assert shown == profile or counts[profile] < 5
 
 
 @pytest.fixture
@@ -90,10 +100,21 @@ def test_what_is_rare_within_its_arm_is_hidden_and_opinions_stay(crowd, tmp_path
     assert Counter(row["interest_food"] for row in people) == {"4": 14, "1": 1, "": 5}
 
 
-def test_the_message_counts_those_who_are_still_alone(crowd, tmp_path):
+def test_common_traits_in_a_rare_combination_are_left_out(crowd, tmp_path):
+    people = Participant.objects.filter(arm="us")
+    people.filter(number__lte=7).update(answers={"age": 2, "gender": "male", "travel": 1})
+    people.filter(number__gt=7).update(answers={"age": 5, "gender": "female", "travel": 1})
+    people.filter(number=1).update(answers={"age": 2, "gender": "female", "travel": 1})
+
     message = " ".join(export_study(crowd, tmp_path, public=True).summary())
 
-    assert "1 of the 20 participants" in message
+    rows = [row for row in rows_of(tmp_path, "participants") if row["arm"] == "us"]
+    assert Counter((row["age"], row["gender"], row["travel"]) for row in rows) == {
+        ("2", "male", "1"): 6,
+        ("2", "", "1"): 1,
+        ("5", "female", "1"): 8,
+    }
+    assert "rare combination of age, gender, nationality" in message
 
 
 def test_people_keep_their_answers_in_an_order_that_is_new_each_time(crowd, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 import shutil
 
+import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
@@ -84,3 +85,21 @@ def test_a_search_finds_the_photo_itself_first(done):
 
     found = [neighbour["image"] for neighbour in job.outcome["neighbours"]]
     assert len(found) == 3 and found[0] == "us/2.jpg"
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "table"),
+    [
+        ("ingredients", {"backbone": "histogram"}, "ingredients"),
+        ("similarity", {"representations": ["histogram"]}, "retrieval"),
+    ],
+)
+def test_an_evaluation_leaves_its_table_and_its_page(done, tmp_path, kind, options, table):
+    collection = make_collection(test=2, train=6)
+    for name, lines in {"china": "rice; ginger", "us": "beef; corn", "germany": "pork"}.items():
+        collection.photos.filter(photo_class__name=name).update(ingredients=lines)
+
+    job = done(kind, collection, **options)
+
+    assert set(job.files) == {"report.html", f"food-{kind}.zip"}, job.message
+    assert "precision" in rows_of(unpack(job, tmp_path), table)[0]

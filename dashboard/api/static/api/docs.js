@@ -4,6 +4,7 @@ SwaggerUIBundle({
   url: page.dataset.schema,
   domNode: page,
   deepLinking: true,
+  defaultModelsExpandDepth: -1,
   // By default the page sends the schema's address to swagger.io.
   validatorUrl: null,
   requestInterceptor(request) {
