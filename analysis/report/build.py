@@ -45,7 +45,7 @@ OUTLINE: dict[str, list[Part]] = {
     ],
     "Confidence": [confidence.by_arm_and_class, confidence.correlations, confidence.calibration],
     "The crowd": [crowd.verdicts],
-    "What people went by": [factors.combinations, factors.use],
+    "What people went by": [factors.combinations, factors.use, factors.further_questions],
     "Regressions": [regressions.models],
     "Groups of participants": [groups.comparisons],
     "Free text": [free_text.comments, free_text.scheme],

@@ -5,7 +5,7 @@ import pandas as pd
 from analysis.report.folder import ExportFolder
 from labelling import studyfile
 from labelling.studyfile import StudySpec
-from labelling.studyfile.spec import Analysis, ArmSpec, ClassSpec, FactorSpec, ModelSpec
+from labelling.studyfile.spec import ArmSpec, ClassSpec, FactorSpec
 
 FROM_FILE, FROM_ROWS = "study.toml", "the tables alone"
 
@@ -25,19 +25,10 @@ def find_design(
 def _inferred(people: pd.DataFrame, responses: pd.DataFrame) -> StudySpec:
     """Built without validation, as names in other people's data need not be keys of ours."""
     factors = [name.removeprefix("factor_") for name in responses if name.startswith("factor_")]
-    rated = "confidence" in responses and (responses["confidence"] != "").any()
-    terms = ["machine_correct", *["confidence"] * int(rated)]
-    models = [ModelSpec(name="correct_by_machine", outcome="correct", terms=terms)]
-    if factors:
-        models.insert(0, ModelSpec(name="correct_by_factors", outcome="correct", terms=factors))
-    if factors and rated:
-        name = "confidence_by_factors"
-        models.append(ModelSpec(name=name, outcome="confidence", terms=factors, per_class=True))
     return StudySpec.model_construct(
         classes=[ClassSpec.model_construct(key=key) for key in _names(responses["true_class"])],
         arms=[ArmSpec.model_construct(key=key) for key in _names(people["arm"])],
         factors=[FactorSpec.model_construct(key=key) for key in factors],
-        analysis=Analysis(models=models),
     )
 
 

@@ -20,6 +20,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
+    "axes.prop_cycle": f"cycler(color={PALETTE})",
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
     # A fixed height spares matplotlib measuring every label again for each title.
@@ -36,6 +37,7 @@ STYLE: dict[Any, Any] = {
     "legend.handlelength": 1.0,
     "legend.handletextpad": 0.4,
     "legend.columnspacing": 1.4,
+    "pdf.compression": 3,
 }
 # matplotlib's settings belong to the process, and on one core reports draw in their own threads.
 _drawing = threading.Lock()
@@ -57,11 +59,11 @@ def prepare() -> None:
 def save(chart: Chart, stem: Path, mark: str = "") -> None:
     """Write the chart as PNG and PDF. `mark` is stamped on it, so that it travels with the file."""
     prepare()
-    from matplotlib import cycler, rc_context, rcParamsDefault
+    from matplotlib import rc_context, rcParamsDefault
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
-    style = {**rcParamsDefault, **STYLE, "axes.prop_cycle": cycler(color=PALETTE), "backend": "agg"}
+    style = {**rcParamsDefault, **STYLE, "backend": "agg"}
     with _drawing, rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
         margin = 0.18 if mark else 0

@@ -113,10 +113,10 @@ class Export:
         return typed
 
     def _scale(self, name: str, table: pd.DataFrame, column: str, top: int) -> pd.Series:
-        values = self.folder.numbers(name, table, column)
-        off = values.notna() & ~values.isin(range(1, top + 1))
-        self.folder.check(name, table, column, off, f"Write 1 to {top}, or leave the cell empty.")
-        return values
+        steps = {str(step): float(step) for step in range(1, top + 1)}
+        return self.folder.coded(
+            name, table, column, steps, f"Write 1 to {top}, or leave it empty."
+        )
 
     def _one_mode(self, table: pd.DataFrame) -> tuple[str, pd.DataFrame]:
         """Real, test and simulated people never share a result."""

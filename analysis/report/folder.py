@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,8 @@ class ExportFolder:
                 f"{path.name} is a single file. Name the export's folder, unpacked if it is a zip."
             )
         self.path = path if path.is_dir() else path.parent
-        self.files = sorted(self.path.iterdir()) if path.is_dir() else [path]
+        files = sorted(self.path.iterdir()) if path.is_dir() else [path]
+        self.files = {file.name.casefold(): file for file in files}
 
     @cached_property
     def about(self) -> dict[str, Any]:
@@ -44,17 +46,16 @@ class ExportFolder:
         return about
 
     def find(self, name: str) -> Path | None:
-        by_name = {file.name.casefold(): file for file in self.files}
-        own = (by_name[name + suffix] for suffix in SUFFIXES if name + suffix in by_name)
-        return next(own, None) or self._sheets.get(name)
+        own = (self.files.get(name + suffix) for suffix in SUFFIXES)
+        return next(filter(None, own), None) or self._sheets.get(name)
 
     @cached_property
     def _sheets(self) -> dict[str, Path]:
         from python_calamine import CalamineError, CalamineWorkbook
 
-        sheets = {}
+        sheets: dict[str, Path] = {}
         # Excel keeps a lock file, named with ~, beside a workbook that is open.
-        for file in self.files:
+        for file in self.files.values():
             if file.suffix.casefold() in WORKBOOKS and not file.name.startswith(("~", ".")):
                 try:
                     names = CalamineWorkbook.from_path(file).sheet_names
@@ -91,9 +92,23 @@ class ExportFolder:
 
     def truths(self, name: str, table: pd.DataFrame, column: str) -> pd.Series:
         """A column of ones and zeros, which a spreadsheet may have spelled its own way."""
-        values = table[column].str.casefold().str.replace(r"[.,]0+$", "", regex=True).map(TRUTH)
-        self.check(name, table, column, values.isna() & (table[column] != ""), "Write 1 or 0.")
-        return values.astype(float)
+        return self.coded(name, table, column, TRUTH, "Write 1 or 0.")
+
+    def coded(
+        self, name: str, table: pd.DataFrame, column: str, values: Mapping[str, float], remedy: str
+    ) -> pd.Series:
+        """A column whose cells are empty or one of `values`, in any case and with any ".0"."""
+        if column not in table:
+            return pd.Series(np.nan, table.index)
+        places, cells = pd.factorize(table[column])
+        known = [
+            values.get(re.sub(r"(?<=\d)[.,]0+$", "", cell.casefold()), np.nan) for cell in cells
+        ]
+        if wrong := [
+            cell for cell, value in zip(cells, known, strict=True) if cell and np.isnan(value)
+        ]:
+            self.check(name, table, column, table[column].isin(wrong), remedy)
+        return pd.Series(np.array(known, float)[places], table.index)
 
     def check(
         self, name: str, table: pd.DataFrame, column: str, wrong: pd.Series, remedy: str

@@ -28,12 +28,26 @@ class Family:
 
 
 def fit_models(export: Export) -> list[Family]:
-    wanted = {term for model in export.spec.analysis.models for term in model.terms}
+    models = export.spec.analysis.models or list(_default_models(export))
+    wanted = {term for model in models for term in model.terms}
     terms = pd.DataFrame(
         {name: values for name, values in _terms(export, wanted) if values.notna().any()},
         index=export.answers.index,
     )
-    return [_fit_family(export, model, terms) for model in export.spec.analysis.models]
+    return [_fit_family(export, model, terms) for model in models]
+
+
+def _default_models(export: Export) -> Iterator[ModelSpec]:
+    """For a study that names none: those that need no knowledge of its questionnaire."""
+    rated = bool(export.answers["confidence"].notna().any())
+    if export.factors:
+        yield ModelSpec(name="correct_by_factors", outcome="correct", terms=export.factors)
+    if export.reference:
+        terms = ["machine_correct", *["home"] * bool(export.homes), *["confidence"] * rated]
+        yield ModelSpec(name="correct_by_machine", outcome="correct", terms=terms)
+    if export.factors and rated:
+        name = "confidence_by_factors"
+        yield ModelSpec(name=name, outcome="confidence", terms=export.factors, per_class=True)
 
 
 def _fit_family(export: Export, model: ModelSpec, terms: pd.DataFrame) -> Family:
@@ -83,10 +97,12 @@ def _terms(export: Export, wanted: set[str]) -> Iterator[tuple[str, pd.Series]]:
             for term, choice in question_terms(question).items():
                 if term in wanted and question.key in table:
                     cut = spec.analysis.cuts.get(question.key)
-                    yield term, _coded(table[question.key], choice, cut)
+                    yield term, coded(table[question.key], choice, cut)
 
 
-def _coded(given: pd.Series, choice: str | None, cut: int | tuple[str, str] | None) -> pd.Series:
+def coded(
+    given: pd.Series, choice: str | None, cut: int | tuple[str, str] | None = None
+) -> pd.Series:
     """A choice that is one side of the question's cut is set against the other side alone."""
     if choice is None:
         return given
@@ -101,6 +117,6 @@ def splits(export: Export) -> pd.DataFrame:
     sides = {}
     for key, cut in export.spec.analysis.cuts.items():
         if key in export.people and (given := export.people[key]).notna().any():
-            high = given >= cut if isinstance(cut, int) else _coded(given, cut[1], cut)
+            high = given >= cut if isinstance(cut, int) else coded(given, cut[1], cut)
             sides[key] = high.astype(float).where(given.notna())
     return pd.DataFrame(sides, index=export.people.index)

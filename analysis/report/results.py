@@ -8,7 +8,7 @@ from analysis.report import models
 from analysis.report.export import Export
 from analysis.report.wording import spoken
 from analysis.stats import agreement, culture, factors, groups, machines, means
-from analysis.stats.inference import holm
+from analysis.stats.inference import holm_beside
 from analysis.stats.means import ALL
 
 
@@ -24,9 +24,12 @@ class Results:
 
     @property
     def answers(self) -> pd.DataFrame:
+        self.require_answers()
+        return self.export.answers
+
+    def require_answers(self) -> None:
         if self.export.answers.empty:
             raise Unavailable("Nobody has completed the study, so there are no answers to analyse.")
-        return self.export.answers
 
     @cached_property
     def arms(self) -> list[str]:
@@ -39,12 +42,13 @@ class Results:
 
     @property
     def reference(self) -> str:
-        if len(self.answers) and self.export.reference is None:
+        self.require_answers()
+        if self.export.reference is None:
             raise Unavailable(
                 "No classifier has labelled the photos that people judged. Train the collection or "
                 "import predictions, then make the report again."
             )
-        return str(self.export.reference)
+        return self.export.reference
 
     @cached_property
     def machine_labels(self) -> dict[str, pd.Series]:
@@ -86,8 +90,7 @@ class Results:
         """
         table = machines.human_vs_machine(self.answers, self.export.predictions)
         planned = table["classifier"] == self.reference
-        corrected = holm(table["robust_p"].mask(planned))
-        table["robust_p_holm"] = table["robust_p"].where(planned, corrected)
+        table["robust_p_holm"] = holm_beside(planned, table["robust_p"])
         rank = table["machine_accuracy"].mask(planned, 2)
         return table.loc[rank.sort_values(ascending=False, kind="stable").index]
 
@@ -102,15 +105,17 @@ class Results:
 
     @cached_property
     def factor_combinations(self) -> pd.DataFrame:
-        if len(self.answers) and not self.export.factors:
+        self.require_answers()
+        if not self.export.factors:
             raise Unavailable("The export has no factors.")
         return factors.factor_combinations(self.answers, self.export.factors)
 
     @cached_property
     def families(self) -> list[models.Family]:
-        if len(self.answers) and not self.spec.analysis.models:
-            raise Unavailable("The study file names no model under [analysis].")
-        return models.fit_models(self.export)
+        self.require_answers()
+        if families := models.fit_models(self.export):
+            return families
+        raise Unavailable("There is nothing to model: no factors, classifier or model of its own.")
 
     @cached_property
     def coefficients(self) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.stats.inference import Statistic, codes, infer, mean_of_people, with_holm
+from analysis.stats.inference import Statistic, codes, holm_beside, infer, mean_of_people, with_holm
 from analysis.stats.means import with_margin
 from analysis.stats.sandwich import Sandwich, independent_columns, least_squares
 
@@ -21,7 +21,8 @@ def against_chance(
     """Each arm's accuracy against what its people would score with their labels shuffled.
 
     With equally many photos of each class that is one in the number of classes. With unequal
-    numbers it still holds for someone who always names the commonest.
+    numbers it still holds for someone who always names the commonest. Everyone's test is the
+    planned one, so only the arms' are corrected.
     """
     person = codes(answers["participant"])
     shown, given = (_one_hot(answers[column], classes) for column in ("true_class", "label"))
@@ -38,7 +39,8 @@ def against_chance(
             | lead.columns("difference")
             | {"p_naive": naive}
         )
-    return with_holm(pd.DataFrame(rows))
+    table = pd.DataFrame(rows)
+    return table.assign(p_holm=holm_beside(table.index.to_series() == 0, table["p"]))
 
 
 def _binomial_p(hits: int, n: int, chance: float) -> float:

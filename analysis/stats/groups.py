@@ -22,17 +22,19 @@ def group_comparisons(accuracy: pd.DataFrame, splits: pd.DataFrame) -> pd.DataFr
     scores = accuracy.to_numpy().round(12)
     rows = []
     for question, side in splits.reindex(accuracy.index).items():
-        lows, highs = scores[side == 0], scores[side == 1]
-        for column, true_class in enumerate(accuracy.columns):
-            low, high = (group[~np.isnan(group)] for group in (lows[:, column], highs[:, column]))
-            rows.append((question, true_class, *_compare(low, high)))
+        found = _compare(scores[side == 0], scores[side == 1])
+        rows += [(question, *row) for row in zip(accuracy.columns, *found, strict=True)]
     return with_holm(pd.DataFrame(rows, columns=COLUMNS))
 
 
-def _compare(low: np.ndarray, high: np.ndarray) -> tuple[float, ...]:
-    u = p = np.nan
-    if len(low) and len(high):
-        u, p = stats.mannwhitneyu(low, high, method="asymptotic")
-    means = [group.mean() if len(group) else np.nan for group in (low, high)]
-    spreads = [group.std(ddof=1) if len(group) > 1 else np.nan for group in (low, high)]
-    return len(low), len(high), *means, *spreads, u, p
+def _compare(low: np.ndarray, high: np.ndarray) -> list[np.ndarray]:
+    """The rest of `COLUMNS`, each with a value for every column of the two groups' scores."""
+    groups = np.ma.masked_invalid(low), np.ma.masked_invalid(high)
+    sizes = [group.count(axis=0) for group in groups]
+    means = [np.ma.filled(group.mean(axis=0), np.nan) for group in groups]
+    spreads = [np.ma.filled(group.std(axis=0, ddof=1), np.nan) for group in groups]
+    u, p = np.full((2, low.shape[1]), np.nan)
+    if (both := np.minimum(*sizes) > 0).any():
+        samples = low[:, both], high[:, both]
+        u[both], p[both] = stats.mannwhitneyu(*samples, method="asymptotic", nan_policy="omit")
+    return [*sizes, *means, *spreads, u, p]

@@ -59,6 +59,10 @@ def codes(column: pd.Series) -> np.ndarray:
     return pd.factorize(column)[0]
 
 
+def sums_by(group: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.bincount(group, column) for column in rows.T])
+
+
 def mean_of_people(answers: pd.DataFrame, values: ArrayLike) -> Statistic:
     """The mean of the participants' means."""
     if answers.empty:
@@ -84,7 +88,7 @@ def infer(*parts: Statistic, photos: bool = True) -> Estimate:
     people judged a photo, the variance that they share is added (Cameron, Gelbach and Miller 2011).
     """
     value = sum(part.value for part in parts)
-    pieces = []
+    pieces: list[tuple[float, float]] = []
     for part in parts:
         sums = np.bincount(codes(part.answers["participant"]), part.influence)
         if len(sums) < 2:
@@ -111,8 +115,7 @@ def photo_covariance(influence: np.ndarray, photo: np.ndarray) -> np.ndarray:
     count, width = photo.max() + 1, influence.shape[1]
     if count in (1, len(photo)):
         return np.zeros((width, width))
-    sums = np.zeros((count, width))
-    np.add.at(sums, photo, influence)
+    sums = sums_by(photo, influence)
     values, vectors = np.linalg.eigh(sums.T @ sums * count / (count - 1) - influence.T @ influence)
     return (vectors * values.clip(min=0)) @ vectors.T
 
@@ -124,6 +127,11 @@ def holm(p: ArrayLike) -> np.ndarray:
     adjusted = np.full(len(raw), np.nan)
     adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return adjusted
+
+
+def holm_beside(planned: pd.Series, p: pd.Series) -> pd.Series:
+    """A planned test stands alone, and the others are corrected among themselves."""
+    return p.where(planned, holm(p.mask(planned)))
 
 
 def with_holm(table: pd.DataFrame) -> pd.DataFrame:

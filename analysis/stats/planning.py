@@ -68,12 +68,12 @@ def precisions(design: Design, assumed: Assumptions) -> dict[str, Precision]:
         repeats = (photos - 1) * assumed.person + (judgements - 1) * assumed.photo
         return total * (1 + repeats) / (people * photos)
 
-    def mean(people: int, photos: int, judgements: float, tests: int = 1) -> Precision:
-        return Precision(math.sqrt(variance(people, photos, judgements)), people - 1, tests)
+    def mean(people: int, photos: int, judgements: float) -> Precision:
+        return Precision(math.sqrt(variance(people, photos, judgements)), people - 1)
 
     in_arm = max(1, design.judgements / arms)
     found = {
-        "overall": mean(everyone, each, design.judgements, arms + 1 if arms > 1 else 1),
+        "overall": mean(everyone, each, design.judgements),
         "arm": mean(smallest[0], each, in_arm),
         "cell": mean(smallest[0], design.photos_per_class, in_arm),
     }

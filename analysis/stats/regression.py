@@ -106,6 +106,7 @@ class _CumulativeLogit:
         self.lowest, self.highest = y == 0, y == len(counts) - 1
         self.reach = np.hstack([x, levels[:, 1:]]) * ~self.lowest[:, None]
         self.exceed = np.hstack([x, levels[:, :-1]]) * ~self.highest[:, None]
+        self.directions = np.stack([self.reach, self.exceed, self.reach - self.exceed], axis=1)
         self.spread = x.std(axis=0)
         above = 1 - np.cumsum(counts)[:-1] / len(y)
         self.start = np.concatenate([np.zeros(x.shape[1]), special.logit(above)])
@@ -129,12 +130,8 @@ class _CumulativeLogit:
         missed, passed = special.expit(-upper), special.expit(lower)
         gap = np.exp(lower - upper) / -np.expm1(lower - upper)
         scores = self.reach * (missed + gap) - self.exceed * (passed + gap)
-        roots = [
-            self.reach * np.sqrt(missed * (1 - missed)),
-            self.exceed * np.sqrt(passed * (1 - passed)),
-            (self.reach - self.exceed) * np.sqrt(gap * (1 + gap)),
-        ]
-        return scores, np.stack(roots, axis=1)
+        bends = np.hstack([missed * (1 - missed), passed * (1 - passed), gap * (1 + gap)])
+        return scores, self.directions * np.sqrt(bends)[:, :, None]
 
     def maximise(self, names: list[str]) -> np.ndarray:
         coef, best = self.start, self.log_likelihood(self.start)

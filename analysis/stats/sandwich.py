@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.stats.inference import NO_VARIANCE, Estimate, codes, combine, photo_covariance
+from analysis.stats.inference import (
+    NO_VARIANCE,
+    Estimate,
+    codes,
+    combine,
+    photo_covariance,
+    sums_by,
+)
 
 
 class Sandwich:
@@ -28,8 +35,7 @@ class Sandwich:
         self.whiten = np.linalg.inv(np.linalg.cholesky(stacked.T @ stacked))
         self.scores = scores @ self.whiten.T
         self.roots = (stacked @ self.whiten.T).reshape(roots.shape)
-        self.sums = np.zeros((self.person.max() + 1, len(coef)))
-        np.add.at(self.sums, self.person, self.scores)
+        self.sums = sums_by(self.person, self.scores)
 
     def naive_se(self) -> np.ndarray:
         return np.linalg.norm(self.whiten, axis=0)
@@ -61,9 +67,12 @@ class Sandwich:
     def _leverage(self) -> tuple[np.ndarray, np.ndarray]:
         """Each person's share B of the information, and the correction (I - B)^(-1/2)."""
         width = len(self.coef)
-        ends = np.cumsum(np.bincount(self.person))[:-1]
-        blocks = np.split(self.roots[np.argsort(self.person, kind="stable")], ends)
-        shares = np.stack([(flat := block.reshape(-1, width)).T @ flat for block in blocks])
+        sizes, order = np.bincount(self.person), np.argsort(self.person, kind="stable")
+        shares = np.empty((len(sizes), width, width))
+        for size in np.unique(sizes):
+            alike = sizes == size
+            blocks = self.roots[order[np.repeat(alike, sizes)]].reshape(alike.sum(), -1, width)
+            shares[alike] = blocks.transpose(0, 2, 1) @ blocks
         values, vectors = np.linalg.eigh(np.eye(width) - shares)
         stretch = np.where(values > 1e-8, 1 / np.sqrt(values.clip(min=1e-8)), 0)
         return shares, (vectors * stretch[:, None, :]) @ vectors.transpose(0, 2, 1)

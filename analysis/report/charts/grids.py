@@ -26,7 +26,7 @@ def heat_maps(
     signed: bool = False,
 ) -> Chart:
     """Shares from 0 to 1, or `signed` values from -1 to 1, on one scale for all panels."""
-    across = min(len(panels), 3 if len(columns) <= 5 else 2 if len(columns) <= 18 else 1)
+    across = min(len(panels), 3 if len(columns) <= 5 else 2 if len(columns) <= 21 else 1)
     if across == 3 and len(panels) == 4:
         across = 2
     down = math.ceil(len(panels) / across)

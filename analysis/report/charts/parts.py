@@ -76,9 +76,9 @@ def as_percent(axis: Any) -> None:
     axis.set_major_formatter(lambda value, _: f"{round(value * 100, 6):zg}%")
 
 
-def add_legend(figure: Any, axes: Any) -> None:
+def add_legend(figure: Any, axes: Any, least: int = 2) -> None:
     handles = axes.containers or [line for line in axes.lines if line.get_marker() != "None"]
-    if len(handles) > 1:
+    if len(handles) >= least:
         names = wrapped([handle.get_label() for handle in handles], 36, 1)
         room = figure.bbox.width / figure.dpi / (0.45 + 0.065 * max(map(len, names)))
         figure.legend(handles, names, loc="outside upper right", ncols=max(1, int(room)))

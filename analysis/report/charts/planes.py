@@ -35,8 +35,9 @@ def _histogram(
     axes.bar(np.linspace(0, 1, len(counts)), counts, 0.85 / (len(counts) - 1))
     if reference is not None:
         axes.axvline(reference, **DASHED | {"color": INK})
+    axes.set_xticks(np.linspace(0, 1, len(counts) if len(counts) <= 13 else 6))
     axes.yaxis.get_major_locator().set_params(integer=True)
-    as_percent(axes.xaxis)
+    axes.xaxis.set_major_formatter("{x:.0%}")
 
 
 def lines(

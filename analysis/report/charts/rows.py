@@ -69,7 +69,7 @@ def _dots(
         if reference is not None:
             axes.axvline(reference, **DASHED)
         if log:
-            _log_axis(axes)
+            _log_axis(axes, np.array([points[0] for points in series.values()]))
         if percent:
             left, right = axes.get_xlim()
             axes.set_xlim(max(left, -0.02), min(right, 1.02))
@@ -77,16 +77,21 @@ def _dots(
     add_legend(figure, axes)
 
 
-def _log_axis(axes: Any) -> None:
+def _log_axis(axes: Any, values: np.ndarray) -> None:
+    """Every value is in sight, but an endless interval is cut off."""
     from matplotlib import ticker
 
     axes.set_xscale("log")
-    left, right = np.clip(axes.get_xlim(), 0.01, 100)
+    left, right = np.clip(axes.get_xlim(), *_reach(values))
     axes.set_xlim(min(left, 0.7), max(right, 1.5))
     steps = (1,) if right / left > 300 else (1, 2, 5) if right / left > 12 else (1, 1.5, 2, 3, 5, 7)
     axes.xaxis.set_major_locator(ticker.LogLocator(subs=steps))
     axes.xaxis.set_minor_locator(ticker.NullLocator())
     axes.xaxis.set_major_formatter("{x:g}")
+
+
+def _reach(values: np.ndarray) -> tuple[float, float]:
+    return np.nanmin(values / 2, initial=0.01), np.nanmax(values * 2, initial=100)
 
 
 def bars(
@@ -100,7 +105,7 @@ def bars(
     """A row per label, with a bar for each series."""
     values = {name: np.asarray(row, float) for name, row in series.items()}
     draw = partial(_bars, wrapped(labels, 42), values, axis_title, percent, stacked, colours)
-    legend = 0.3 if stacked and len(series) > 1 else 0
+    legend = 0.3 if stacked else 0
     return Chart(draw, WIDTH, _height(len(labels), 1 if stacked else len(series)) + legend)
 
 
@@ -127,7 +132,7 @@ def _bars(
         as_percent(axes.xaxis)
     elif all((values % 1 == 0).all() for values in series.values()):
         axes.xaxis.get_major_locator().set_params(integer=True)
-    add_legend(figure, axes)
+    add_legend(figure, axes, least=1 if stacked else 2)
 
 
 def _height(rows: int, series: int) -> float:

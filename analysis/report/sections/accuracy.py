@@ -37,17 +37,24 @@ def per_person(results: Results) -> Iterator[Block]:
 
 
 def by_arm_and_class(results: Results) -> Iterator[Block]:
-    table = results.accuracy
+    table, by_what = results.accuracy, shared.by_what(shared.compared_arms(results))
     options = {"axis_title": "Accuracy", "reference": results.chance, "percent": True}
     yield Figure(
         "accuracy",
-        f"Accuracy {shared.by_what(results)}, with 95% intervals; the dashed line is guessing",
+        f"Accuracy {by_what}, with 95% intervals; the dashed line is guessing",
         shared.extremes(results, table, "accuracy", percent),
         shared.mean_chart(results, table, "accuracy", **options),
     )
     shown = shared.mean_rows(results, table, "accuracy", share)
     note = f"Means of the participants' means. {shared.unit_note(results)}"
-    yield Table("accuracy", f"Accuracy {shared.by_what(results)}", table, shown, note, grouped=True)
+    yield Table(
+        "accuracy",
+        f"Accuracy {shared.by_what(results.export.arms)}",
+        table,
+        shown,
+        note,
+        grouped=True,
+    )
 
 
 def against_chance(results: Results) -> Iterator[Block]:
@@ -62,7 +69,7 @@ def against_chance(results: Results) -> Iterator[Block]:
     }
     note = (
         "Chance is what people would score with their own labels shuffled. The naive test is "
-        f"binomial, over answers. {shared.HOLM_NOTE}"
+        "binomial, over answers. The arms' tests have Holm's correction; * marks p < 0.05."
     )
     yield Table("against_chance", "Accuracy against chance", table, pd.DataFrame(shown), note)
 

@@ -24,17 +24,22 @@ def _per_class_ratings(results: Results) -> pd.DataFrame:
 
 
 def by_arm_and_class(results: Results) -> Iterator[Block]:
-    table = results.confidence
+    table, by_what = results.confidence, shared.by_what(shared.compared_arms(results))
     yield Figure(
         "confidence",
-        f"Confidence in the label given, {shared.by_what(results)}, with 95% intervals",
+        f"Confidence in the label given, {by_what}, with 95% intervals",
         shared.extremes(results, table, "confidence", decimal),
         shared.mean_chart(results, table, "confidence", axis_title=SCALE),
     )
     shown = shared.mean_rows(results, table, "confidence", decimal)
     note = f"Means of the participants' means. {shared.unit_note(results)}"
     yield Table(
-        "confidence", f"Confidence {shared.by_what(results)}", table, shown, note, grouped=True
+        "confidence",
+        f"Confidence {shared.by_what(results.export.arms)}",
+        table,
+        shown,
+        note,
+        grouped=True,
     )
     if (ratings := _per_class_ratings(results)).columns.empty:
         return
@@ -70,12 +75,14 @@ def correlations(results: Results) -> Iterator[Block]:
     top = table.loc[table["r"].abs().idxmax()]
     test = p_is(top["p_holm"], "corrected p")
     pair = " and ".join(map(results.class_name, top[["class", "other_class"]]))
-    yield Figure(
+    figure = Figure(
         "confidence_correlations",
         caption,
         f"The strongest is between {pair} (r = {decimal(top['r'])}, {test}).",
         charts.heat_maps({"Pearson's r": matrix}, names[1:], names[:-1], signed=True),
     )
+    if len(table) > 1:
+        yield figure
     shown = {
         "Class": table["class"].map(results.class_name),
         "Other class": table["other_class"].map(results.class_name),

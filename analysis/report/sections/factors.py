@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.report import charts
 from analysis.report.blocks import Block, Figure, Gallery, Notice, Table
+from analysis.report.models import coded
 from analysis.report.results import Results
 from analysis.report.sections import shared
 from analysis.report.wording import count, listed, percent, share, some, with_spans
@@ -64,6 +65,32 @@ def use(results: Results) -> Iterator[Block]:
         yield Notice(f"Never ticked, and so without an accuracy: {listed(names[unused])}.")
     if len(common := table[table["count"] >= ENOUGH_TICKS]):
         yield from _examples(results, common.loc[common["accuracy"].idxmax()])
+
+
+def further_questions(results: Results) -> Iterator[Block]:
+    """The study's own questions about each photo, where they have choices."""
+    answers, rows = results.answers, []
+    for question in results.spec.photo_questions:
+        for value, choice in zip(question.values, question.choices, strict=True):
+            if question.key in answers:
+                given = answers[question.key]
+                chosen = (
+                    given == value if question.type == "scale" else coded(given, str(value)) == 1
+                )
+                name = choice.label.english or str(value)
+                accuracy = answers["correct"][chosen].mean()
+                rows.append((question.key, name, int(chosen.sum()), chosen.mean(), accuracy))
+    if rows:
+        table = pd.DataFrame(rows, columns=["question", "answer", "count", "share", "accuracy"])
+        shown = {
+            "Question": table["question"].map(results.question_name),
+            "Answer": table["answer"],
+            "Answers": table["count"].map(count),
+            "Share": table["share"].map(percent),
+            "Accuracy": table["accuracy"].map(percent),
+        }
+        caption = "Further questions about each photo"
+        yield Table("photo_questions", caption, table, pd.DataFrame(shown), grouped=True)
 
 
 def _examples(results: Results, factor: pd.Series) -> Iterator[Block]:

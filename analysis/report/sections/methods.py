@@ -148,8 +148,6 @@ def provenance(results: Results) -> Iterator[Block]:
         "Study": about.get("study"),
         "Design taken from": export.design_source,
         "Participants": export.mode,
-        "Public export": "yes: rare answers are pooled, so results may differ"
-        * bool(about.get("public")),
         "Seed of the analysis": results.spec.analysis.seed,
         "Seed of the simulation": about.get("seed") if export.mode == "simulated" else None,
     } | {f"SHA-256 of {name}": digest for name, digest in digests.items()}

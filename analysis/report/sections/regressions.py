@@ -22,6 +22,7 @@ from analysis.stats.inference import ALPHA
 from analysis.stats.regression import INTERCEPT
 
 OUTCOMES = {"correct": "a right answer", "confidence": "higher confidence"}
+UNSURE = " A point without a line rests on too few participants to have an interval."
 ODDS = ["coef", "robust_ci_low", "robust_ci_high"]
 
 
@@ -97,7 +98,7 @@ def _family(results: Results, family: Family) -> Iterator[Block]:
         yield Figure(
             f"model_{family.model.name}",
             f"{title}{only}: odds ratios, with 95% intervals",
-            _sentence(results, slopes, outcome, single),
+            _sentence(results, slopes, outcome, single) + UNSURE * slopes["robust_p"].hasnans,
             charts.dots(
                 list(map(results.term_name, terms)),
                 series,

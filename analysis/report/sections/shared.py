@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.report import charts
 from analysis.report.blocks import Picture
+from analysis.report.export import HIGHEST_CONFIDENCE, LOWEST_CONFIDENCE
 from analysis.report.results import Results
 from analysis.report.wording import count, percent, with_spans
 from analysis.stats.means import ALL
@@ -21,8 +22,8 @@ def unit_note(results: Results) -> str:
     return f"95% intervals over participants{photos}."
 
 
-def by_what(results: Results) -> str:
-    return "by arm and true class" if len(results.export.arms) > 1 else "by true class"
+def by_what(arms: list[str]) -> str:
+    return "by arm and true class" if len(arms) > 1 else "by true class"
 
 
 def compared_arms(results: Results) -> list[str]:
@@ -34,8 +35,15 @@ def points(table: pd.DataFrame, column: str, ci: str = "ci") -> charts.Points:
     return charts.Points(table[column], table[f"{ci}_low"], table[f"{ci}_high"])
 
 
+def _on_scale(table: pd.DataFrame, column: str) -> pd.DataFrame:
+    """With few people, a t interval can reach beyond what the mean can be."""
+    ends = (0, 1) if column == "accuracy" else (LOWEST_CONFIDENCE, HIGHEST_CONFIDENCE)
+    return table.assign(**table[["robust_ci_low", "robust_ci_high"]].clip(*ends))
+
+
 def mean_chart(results: Results, table: pd.DataFrame, column: str, **options: Any) -> charts.Chart:
     """A table by arm and class, as `mean_table` makes it."""
+    table = _on_scale(table, column)
     series = {
         results.arm_name(arm): points(table[table["arm"] == arm], column, "robust_ci")
         for arm in compared_arms(results)
@@ -47,6 +55,7 @@ def mean_chart(results: Results, table: pd.DataFrame, column: str, **options: An
 def mean_rows(
     results: Results, table: pd.DataFrame, column: str, form: Callable[[Any], str]
 ) -> pd.DataFrame:
+    table = _on_scale(table, column)
     rows = table if len(results.export.arms) > 1 else table[table["arm"] == ALL]
     shown = {
         "Photos": rows["true_class"].map(results.class_name),

@@ -38,6 +38,11 @@ def caveats(results: Results) -> Iterator[Block]:
             "The export has no study.toml, so classes, arms and factors were read from its tables. "
             "Home classes and questions are unknown: add the file, or use --template."
         )
+    if export.folder.about.get("public"):
+        yield Notice(
+            "This is a public export, in which rare answers to the questionnaire are pooled. "
+            "Results that use them can differ from those of the original data."
+        )
     yield from map(Notice, export.notes)
     if (people := results.answers["participant"].nunique()) == 1:
         yield Notice("With one participant there can be no interval or test over participants.")

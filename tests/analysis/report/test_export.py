@@ -98,7 +98,7 @@ def test_without_a_design_the_tables_tell_what_they_can(export, spec):
         ("participants", "age", 25, "Write 1 to 6"),
         ("responses", "participant", "stranger", "Use tables from one export"),
         ("responses", "true_class", "cat", "responses.csv, line 3: 'cat' under true_class"),
-        ("responses", "confidence", "high", "is not a number"),
+        ("responses", "confidence", "high", "Write 1 to 5"),
         ("responses", "factor_type", 2, "Write 1 or 0"),
     ],
 )

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from analysis.report.build import write_report
 from benchmarks.report_synthetic import simulate, write_export
 from labelling.studyfile import validate_study
+from labelling.studyfile.spec import Analysis
 
 pytestmark = pytest.mark.usefixtures("no_predictors")
 
@@ -112,6 +113,27 @@ def test_a_rating_per_class_is_modelled_on_all_photos(tables, export, outline, s
     assert fits.loc["confidence_by_factors_kochbar", "n"] == len(responses)
     assert report.tables["confidence_correlations"]["r"].tolist() == pytest.approx([-1, -1, 1])
     assert len(report.tables["confidence_in_class"]) == 3 * 4
+
+
+def test_a_study_that_names_no_model_gets_the_usual_ones(export, outline, spec):
+    report = outline(export(spec.model_copy(update={"analysis": Analysis()})))
+
+    assert len(report.tables["model_fit"]) == 2 + 3
+
+
+def test_a_further_question_about_each_photo_is_counted_and_modelled(tables, export, outline, spec):
+    choices = [{"key": key} for key in ("hot", "hot_pot")]
+    model = {"name": "sure", "outcome": "confidence", "terms": ["looks_hot"]}
+    additions = {
+        "photo_questions": [{"key": "looks", "type": "multiple", "choices": choices}],
+        "analysis": {"models": [model]},
+    }
+    tables["responses"]["looks"] = ["hot_pot", "hot|hot_pot", ""] * 108
+
+    report = outline(export(validate_study(spec.model_dump() | additions)))
+
+    assert report.tables["photo_questions"]["count"].tolist() == [108, 216]
+    assert report.tables["coefficients"]["term"].tolist() == ["looks_hot"]
 
 
 def other_study(classes, arms, quota=8, judgements=1):
