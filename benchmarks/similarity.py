@@ -1,7 +1,7 @@
 """Time all retrieval measures beside faiss's exact top ten and beside sorting each row.
 
-    python benchmarks/similarity.py                           # 30,000 vectors, all methods
-    python benchmarks/similarity.py --photos 200000 --only blindtaste
+    python benchmarks/similarity.py                              # 30,000 vectors, all methods
+    python benchmarks/similarity.py --photos 200000 --save DIR  # files for `similarity evaluate`
 
 The vectors are generated: dishes of unequal size, in families, with enough noise that P@10 is
 near the paper's. Where another method runs too, its figures must equal ours.
@@ -11,6 +11,7 @@ import argparse
 import resource
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,13 @@ def generate(photos, dimensions, dish_count, signal, seed):
     for rows in spans(0, photos, 4096):
         vectors[rows] += signal * centres[dish[rows]]
     return vectors, Dishes.from_labels([f"d{d}" for d in dish], [f"f{f}" for f in family[dish]])
+
+
+def save(folder, vectors, dishes):
+    folder.mkdir(parents=True, exist_ok=True)
+    np.save(folder / "vectors.npy", vectors)
+    labels = pd.DataFrame({"dish": dishes.names, "family": dishes.families})
+    labels.iloc[dishes.of_photo].to_csv(folder / "labels.csv", index=False)
 
 
 def unit(vectors):
@@ -98,10 +106,13 @@ def main():
     parser.add_argument("--signal", type=float, default=0.28, help="0 gives pure noise")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--save", type=Path, metavar="DIR", help="only write the input files")
     options = parser.parse_args()
     data = generate(
         options.photos, options.dimensions, options.dishes, options.signal, options.seed
     )
+    if options.save:
+        return save(options.save, *data)
     results = []
     for name in options.only:
         start = time.perf_counter()

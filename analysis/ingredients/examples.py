@@ -11,7 +11,7 @@ from analysis.ingredients.scores import best_threshold
 
 FOLDS = 5
 MOST_FOR_TUNING = 3000
-TEST_SHARE = 0.3
+ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -52,13 +52,13 @@ def centred(vectors: np.ndarray, centre: np.ndarray | float = 0) -> np.ndarray:
     return moved / np.maximum(np.linalg.norm(moved, axis=1, keepdims=True), 1e-12)
 
 
-def hold_out_groups(groups: np.ndarray, seed: int) -> np.ndarray:
-    """Which photos to test on: whole groups, drawn at random while they bring the test side
-    nearer to its share. At least one group is held out, and one stays."""
+def deal_groups(groups: np.ndarray, seed: int) -> np.ndarray:
+    """The round in which each photo is tested. Groups stay whole, and rounds come out as even
+    as they can: each group, the largest first, joins the round that has the fewest photos."""
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    chosen, room = [], TEST_SHARE * len(groups)
-    for candidate in np.random.default_rng(seed).permutation(len(sizes)):
-        if sizes[candidate] < 2 * room:
-            chosen.append(candidate)
-            room -= sizes[candidate]
-    return np.isin(group, chosen or [np.argmin(sizes)])
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    round_of, totals = np.zeros(len(sizes), int), np.zeros(ROUNDS, int)
+    for number in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        round_of[number] = totals.argmin()
+        totals[round_of[number]] += sizes[number]
+    return round_of[group]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, product
+from itertools import chain, count, product
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,12 @@ from analysis.ingredients.baselines import Answer
 from analysis.ingredients.blend import Blend, fit_blend
 from analysis.ingredients.examples import Examples, centred
 from analysis.ingredients.predictor import Predictor
-from analysis.ingredients.scores import micro_scores
+from analysis.ingredients.scores import micro_scores, tally
 from analysis.vision.cores import in_parallel, single_threaded_blas
 from labelling.errors import Refusal
 from labelling.progress import Progress, silent
 
+SPLITS = RANDOM, UNSEEN = "random", "unseen_dishes"
 OURS = "blend"
 METHODS = (OURS, "lda-200", "lda-500", "summed-topics", "multilabel", "commonest")
 MOST_INGREDIENTS = 1500
@@ -37,6 +38,8 @@ class Recipes:
 
 @dataclass(frozen=True)
 class Split:
+    """One round of a way to split. Several with the same name are scored together."""
+
     name: str
     train: np.ndarray  # row numbers
     test: np.ndarray
@@ -46,9 +49,9 @@ class Split:
 @dataclass(frozen=True)
 class Result:
     split: Split
-    table: pd.DataFrame
     predictor: Predictor
-    predicted: Mapping[str, np.ndarray]  # by method: a row per test photo, a column per name
+    answers: Mapping[str, Answer]  # by method; a row per test photo, a column per name
+    tallies: Mapping[str, np.ndarray]
 
 
 def learnable(lists: Sequence[Sequence[str]]) -> list[str]:
@@ -65,7 +68,19 @@ def as_matrix(lists: Sequence[Sequence[str]], names: Sequence[str]) -> np.ndarra
     return matrix
 
 
-def run_split(recipes: Recipes, split: Split, seed: int, progress: Progress = silent) -> Result:
+def run_splits(
+    recipes: Recipes, splits: Sequence[Split], seed: int, progress: Progress = silent
+) -> list[Result]:
+    steps, total = count(), len(splits) * (2 + len(topics.TOPIC_COUNTS) * len(topics.PRIORS))
+
+    def step() -> None:
+        progress("Learning ingredients", next(steps), total)
+
+    step()
+    return [_run_split(recipes, split, seed, step) for split in splits]
+
+
+def _run_split(recipes: Recipes, split: Split, seed: int, step: Callable[[], None]) -> Result:
     train = np.random.default_rng(seed).permutation(split.train)
     names = learnable([recipes.lists[row] for row in train])[:MOST_INGREDIENTS]
     if not names:
@@ -85,18 +100,31 @@ def run_split(recipes: Recipes, split: Split, seed: int, progress: Progress = si
     everything = Examples(photos, titles, as_matrix(recipes.lists, names), counts, split.groups)
     examples, test = everything[train], everything[split.test]
 
-    stage = f"Learning ingredients ({split.name.replace('_', ' ')})"
     with single_threaded_blas():
-        answers, blend = _answers(examples, test.photos, name_vectors, seed, stage, progress)
-    table = pd.DataFrame(
-        {"split": split.name, "method": method}
-        | micro_scores(answer.predicted, test.truth, test.true_counts, test.groups)
-        | {"n_train": len(train), "n_test": len(split.test)}
-        | {"tuning_f1": answer.tuning_f1, "setting": answer.setting}
+        answers, blend = _answers(examples, test.photos, name_vectors, seed, step)
+    tallies = {
+        method: tally(answer.predicted, test.truth, test.true_counts)
         for method, answer in answers.items()
-    )
-    predicted = {method: answer.predicted for method, answer in answers.items()}
-    return Result(split, table, Predictor(names, centre, blend), predicted)
+    }
+    return Result(split, Predictor(names, centre, blend), answers, tallies)
+
+
+def score_table(results: Sequence[Result]) -> pd.DataFrame:
+    """A row per split and method. A split that could not be made has empty rows."""
+    rows: list[dict[str, Any]] = []
+    for name, method in product(SPLITS, METHODS):
+        rows.append({"split": name, "method": method})
+        if rounds := [result for result in results if result.split.name == name]:
+            groups = np.concatenate([result.split.groups[result.split.test] for result in rounds])
+            answers = [result.answers[method] for result in rounds]
+            tallies = np.vstack([result.tallies[method] for result in rounds])
+            rows[-1] |= micro_scores(tallies, groups) | {
+                "n_train": round(np.mean([len(result.split.train) for result in rounds])),
+                "n_test": len(tallies),
+                "tuning_f1": np.mean([answer.tuning_f1 for answer in answers]),
+                "setting": " | ".join(answer.setting for answer in answers),
+            }
+    return pd.DataFrame(rows).astype({"n_train": "Int64", "n_test": "Int64"})
 
 
 def _answers(
@@ -104,11 +132,10 @@ def _answers(
     queries: np.ndarray,
     name_vectors: np.ndarray,
     seed: int,
-    stage: str,
-    progress: Progress,
+    step: Callable[[], None],
 ) -> tuple[dict[str, Answer], Blend]:
-    def search(count: int, prior: topics.Prior) -> list[topics.Choice]:
-        return list(topics.tune(examples.tuning, count, prior, seed))
+    def search(size: int, prior: topics.Prior) -> list[topics.Choice]:
+        return list(topics.tune(examples.tuning, size, prior, seed))
 
     tasks: list[Callable[[], Any]] = [
         partial(fit_blend, examples, name_vectors),
@@ -116,10 +143,9 @@ def _answers(
         *(partial(search, *setting) for setting in product(topics.TOPIC_COUNTS, topics.PRIORS)),
     ]
     done = []
-    progress(stage, 0, len(tasks))
     for outcome in in_parallel(lambda task: task(), tasks):
         done.append(outcome)
-        progress(stage, len(done), len(tasks))
+        step()
     (blend, f1), multilabel, *searches = done
     accepted = blend.probabilities(queries) > blend.threshold
     answers = {OURS: Answer(accepted, f1, f"threshold {blend.threshold:.3f}")}

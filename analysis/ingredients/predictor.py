@@ -10,7 +10,7 @@ from analysis.ingredients.blend import Blend, Witnesses
 from analysis.ingredients.examples import centred
 from analysis.ingredients.heads import KernelHead
 
-HEADS = ("direct", "to_title", "from_title")
+HEADS = ("direct", "local", "to_title", "from_title")
 
 
 @dataclass(frozen=True)

@@ -9,23 +9,25 @@ import numpy as np
 import pandas as pd
 
 from analysis.ingredients.experiment import OURS, Result, as_matrix
+from analysis.ingredients.gallery import Exhibit, gallery
 from analysis.report import charts
-from analysis.report.blocks import Block, Figure, Gallery, Notice, Picture, Section, Table
+from analysis.report.blocks import Block, Figure, Notice, Section, Table
 from analysis.report.wording import decimal, listed, some, spoken, with_spans
 
-GALLERY_PHOTOS = 12
+GALLERY_PHOTOS = 8
 METHODS_IN_WORDS = (
     "lda-200 and lda-500 are the topic method of the paper: LDA over the ingredient lists, "
     "regression from a photo to its topics, then a topic and an ingredient threshold. "
     "summed-topics departs from it by adding up what the topics say. multilabel is a linear layer "
     "with an output for each ingredient, and commonest ignores the photo. blend is our method, "
-    "and the one that `ingredients predict` uses. Every setting and threshold was chosen on the "
+    "and the one that is kept for predictions. Every setting and threshold was chosen on the "
     "training photos."
 )
 
 
 @dataclass(frozen=True)
 class Findings:
+    table: pd.DataFrame
     results: Sequence[Result]
     lists: Sequence[Sequence[str]]
     photo_names: Sequence[str]
@@ -38,12 +40,13 @@ def sections(findings: Findings) -> Iterator[Section]:
     yield Section("How well the methods do", _scores(findings))
     yield Section("Predicted beside true ingredients", list(_examples(findings)))
     if len(findings.results) > 1:
-        yield Section("The unseen dishes", _groups(findings.results[1]))
+        yield Section("The unseen dishes", _groups(findings.results[1:]))
     yield Section("The ingredients", _ingredients(findings))
 
 
 def _scores(findings: Findings) -> list[Block]:
-    table = pd.concat([result.table for result in findings.results], ignore_index=True)
+    table = findings.table.dropna(subset="f1")
+    splits = {str(name): rows for name, rows in table.groupby("split", sort=False)}
     shown = pd.DataFrame(
         {
             "Split": table["split"].map(spoken),
@@ -54,10 +57,8 @@ def _scores(findings: Findings) -> list[Block]:
         }
     )
     points = {
-        spoken(result.split.name): charts.Points(
-            *result.table[["f1", "ci_low", "ci_high"]].T.values
-        )
-        for result in findings.results
+        spoken(name): charts.Points(rows["f1"], rows["ci_low"], rows["ci_high"])
+        for name, rows in splits.items()
     }
     note = (
         "Micro-averaged: every ingredient of every test photo counts once, even one too rare to "
@@ -70,75 +71,72 @@ def _scores(findings: Findings) -> list[Block]:
         Figure(
             "f1",
             "F1 of each method",
-            " ".join(map(_verdict, findings.results)),
-            charts.dots(list(findings.results[0].table["method"]), points, "F1"),
+            " ".join(_verdict(name, rows) for name, rows in splits.items()),
+            charts.dots(list(table["method"].unique()), points, "F1"),
         ),
     ]
 
 
-def _verdict(result: Result) -> str:
-    f1 = result.table.set_index("method")["f1"]
+def _verdict(split: str, rows: pd.DataFrame) -> str:
+    f1 = rows.set_index("method")["f1"]
     return (
-        f"{spoken(result.split.name)} ({some(len(result.split.test), 'test photo')}): our method "
+        f"{spoken(split)} ({some(rows['n_test'].iloc[0], 'test photo')}): our method "
         f"scores {decimal(f1[OURS])}, the paper's {decimal(f1.filter(like='lda').max())} and the "
         f"guess {decimal(f1['commonest'])}."
     )
 
 
 def _examples(findings: Findings) -> Iterator[Block]:
-    rows = []
+    predicted: dict[str, dict[int, list[str]]] = {}
     for result in findings.results:
-        split, names = result.split, result.predictor.names
-        predicted = [list(compress(names, row)) for row in result.predicted[OURS]]
-        rows += [
-            (split.name, findings.photo_names[row], "; ".join(ours), "; ".join(findings.lists[row]))
-            for row, ours in zip(split.test, predicted, strict=True)
-        ]
-        pictures = []
-        for place in np.random.default_rng(0).permutation(len(predicted))[:GALLERY_PHOTOS]:
-            row = split.test[place]
-            true = findings.lists[row]
-            marked = [f"✓{name}" if name in true else name for name in predicted[place]]
-            caption = (
-                f"{findings.titles[row] or findings.photo_names[row]}\n"
-                f"Predicted: {', '.join(marked) or 'nothing'}\nTrue: {', '.join(true)}"
+        for row, marks in zip(result.split.test, result.answers[OURS].predicted, strict=True):
+            names = list(compress(result.predictor.names, marks))
+            predicted.setdefault(result.split.name, {})[row] = names
+    for split, by_photo in predicted.items():
+        exhibits = [
+            Exhibit(
+                findings.read_photo(row),
+                findings.titles[row] or findings.photo_names[row],
+                by_photo[row],
+                findings.lists[row],
             )
-            pictures.append(Picture(findings.read_photo(row), caption))
-        sentence = "Test photos drawn at random. A tick marks a prediction that is in the recipe."
-        yield Gallery(f"gallery_{split.name}", spoken(split.name), sentence, pictures)
-    table = pd.DataFrame(rows, columns=["split", "image", "predicted", "true"])
+            for row in np.random.default_rng(0).permutation(list(by_photo))[:GALLERY_PHOTOS]
+        ]
+        caption = f"A gallery of our method's predictions: {split.replace('_', ' ')}"
+        sentence = "The test photos are drawn at random, not picked."
+        yield Figure(f"gallery_{split}", caption, sentence, gallery(exhibits))
+    table = pd.DataFrame(
+        [
+            (split, findings.photo_names[row], "; ".join(names), "; ".join(findings.lists[row]))
+            for split, by_photo in predicted.items()
+            for row, names in by_photo.items()
+        ],
+        columns=["split", "image", "predicted", "true"],
+    )
     yield Table("predictions", "Our method's ingredients for each test photo", table, rows=0)
 
 
-def _groups(result: Result) -> list[Block]:
-    split = result.split
-    sides = {"test": split.test, "train": split.train}
+def _groups(rounds: Sequence[Result]) -> list[Block]:
     table = pd.DataFrame(
         [
-            (str(dish), side, count)
-            for side, rows in sides.items()
-            for dish, count in Counter(split.groups[rows]).most_common()
+            (str(dish), count, number)
+            for number, result in enumerate(rounds, start=1)
+            for dish, count in Counter(result.split.groups[result.split.test]).items()
         ],
-        columns=["dish", "side", "recipes"],
-    )
-    held_out = table[table["side"] == "test"]
-    largest = (f"{row.dish} ({row.recipes})" for row in held_out.itertuples())
+        columns=["dish", "recipes", "held_out_in_round"],
+    ).sort_values(["recipes", "dish"], ascending=[False, True])
+    sizes = listed(f"{len(result.split.test):,}" for result in rounds)
     return [
         "Recipes are grouped by their dish, or by the dish that the title names where none is "
-        f"given. Of {len(table):,} groups, {len(held_out):,} with "
-        f"{some(len(split.test), 'recipe')} were held out whole: {listed(largest, 8)}.",
-        Table(
-            "groups",
-            "The size of each group",
-            table.sort_values("recipes", ascending=False, kind="stable"),
-            rows=15,
-        ),
+        f"given. Each of {some(len(table), 'group')} is held out whole once, in rounds of {sizes} "
+        "recipes, and the methods learn afresh from the other groups.",
+        Table("groups", "The size of each group", table, rows=15),
     ]
 
 
 def _ingredients(findings: Findings) -> list[Block]:
     result = findings.results[0]
-    names, predicted = result.predictor.names, result.predicted[OURS]
+    names, predicted = result.predictor.names, result.answers[OURS].predicted
     truth = as_matrix([findings.lists[row] for row in result.split.test], names)
     hits = pd.Series((predicted & truth).sum(axis=0))
     counts = Counter(chain.from_iterable(findings.lists))

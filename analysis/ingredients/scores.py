@@ -23,13 +23,15 @@ def best_threshold(scores: np.ndarray, truth: np.ndarray, true_total: int) -> tu
     return float(f1[best]), float(ordered[best] + following[best]) / 2
 
 
-def micro_scores(
-    predicted: np.ndarray, truth: np.ndarray, true_counts: np.ndarray, groups: np.ndarray
-) -> dict[str, float]:
+def tally(predicted: np.ndarray, truth: np.ndarray, true_counts: np.ndarray) -> np.ndarray:
+    """For each photo: how many ingredients were right, were named, and are true."""
+    return np.column_stack([(predicted & truth).sum(axis=1), predicted.sum(axis=1), true_counts])
+
+
+def micro_scores(tallies: np.ndarray, groups: np.ndarray) -> dict[str, float]:
     """With a 95% interval for F1, from resampling whole groups of photos."""
     group = np.unique(groups, return_inverse=True)[1]
-    per_photo = (predicted & truth).sum(axis=1), predicted.sum(axis=1), true_counts
-    hits, named, true = (np.bincount(group, counts) for counts in per_photo)
+    hits, named, true = (np.bincount(group, counts) for counts in tallies.T)
     rng = np.random.default_rng(0)
     draws = (rng.integers(len(hits), size=len(hits)) for _ in range(RESAMPLES))
     resampled = [2 * hits[draw].sum() / (named[draw] + true[draw]).sum() for draw in draws]

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from analysis.ingredients import report, store
-from analysis.ingredients.examples import hold_out_groups
-from analysis.ingredients.experiment import METHODS, Recipes, Split, run_split
+from analysis.ingredients.examples import deal_groups
+from analysis.ingredients.experiment import RANDOM, UNSEEN, Recipes, Split, run_splits, score_table
 from analysis.ingredients.lines import dish_in_title
 from analysis.ingredients.prompts import TextVectors
 from analysis.ingredients.vocabulary import read_corrections, simplify
@@ -53,32 +52,28 @@ def train_ingredients(
     lists, phrases = simplify([photo.ingredients for photo in photos], corrections)
     photos, lists = _with_ingredients(collection, photos, lists, notes)
     splits = [_random_split(photos, collection.seed, notes)]
-    splits += _unseen_split(photos, collection.seed, notes)
+    splits += _unseen_splits(photos, collection.seed, notes)
 
     with staged(out, replaces=("tables/*", "figures/*")) as folder:
         features = _features(photos, backbone, notes, progress)
         texts = TextVectors(_earlier_arrays(earlier, collection, list(features)))
         recipes = Recipes(lists, joined(features), None, {})
-        source = next(iter(features))
+        source, titles = next(iter(features)), [photo.title for photo in photos]
         try:
             if source not in HAND_MADE and reads_text(source):
-                recipes = texts.added_to(
-                    recipes, [photo.title for photo in photos], source, progress
-                )
+                recipes = texts.added_to(recipes, titles, source, progress)
         except Unavailable as error:
             notes.append(f"Titles and names are not used, which costs some accuracy. {error}")
-        results = [run_split(recipes, split, collection.seed, progress) for split in splits]
-        table = pd.concat([result.table for result in results], ignore_index=True)
-        if len(results) == 1:
-            absent = pd.DataFrame({"split": "unseen_dishes", "method": METHODS})
-            table = pd.concat([table.convert_dtypes(), absent], ignore_index=True)
+        results = run_splits(recipes, splits, collection.seed, progress)
+        table = score_table(results)
         write_frame(folder / "ingredients.csv", table)
         write_frame(folder / "vocabulary.csv", phrases)
         findings = report.Findings(
+            table,
             results,
             lists,
             [photo.name for photo in photos],
-            [photo.title for photo in photos],
+            titles,
             lambda row: photo_bytes(photos[row]),
             notes,
         )
@@ -111,12 +106,12 @@ def _random_split(photos: Sequence[Photo], seed: int, notes: list[str]) -> Split
     if not test.any() or (~test).sum() < FEWEST_TO_TRAIN:
         notes.append("The collection's own split leaves one side too small, so one was drawn.")
         groups = np.arange(len(photos))
-        test = hold_out_groups(groups, seed)
-    return Split("random", np.flatnonzero(~test), np.flatnonzero(test), groups)
+        test = deal_groups(groups, seed) == 0
+    return Split(RANDOM, np.flatnonzero(~test), np.flatnonzero(test), groups)
 
 
-def _unseen_split(photos: Sequence[Photo], seed: int, notes: list[str]) -> list[Split]:
-    """No split, and a note, where too few photos have a dish or a title to name one."""
+def _unseen_splits(photos: Sequence[Photo], seed: int, notes: list[str]) -> list[Split]:
+    """Rounds that between them hold out every dish once, so that no lucky draw decides."""
     dishes = np.array(
         [
             photo.photo_class.name.casefold() if photo.photo_class else dish_in_title(photo.title)
@@ -124,8 +119,13 @@ def _unseen_split(photos: Sequence[Photo], seed: int, notes: list[str]) -> list[
         ]
     )
     known = np.flatnonzero(dishes != "")
-    test = hold_out_groups(dishes[known], seed) if len(known) else np.empty(0, bool)
-    if (~test).sum() < FEWEST_TO_TRAIN:
+    rounds = deal_groups(dishes[known], seed)
+    splits = [
+        Split(UNSEEN, known[rounds != number], known[rounds == number], dishes)
+        for number in np.unique(rounds)
+        if (rounds != number).sum() >= FEWEST_TO_TRAIN
+    ]
+    if not splits:
         notes.append(
             "There are no scores for unseen dishes. They need photos of at least two dishes: "
             "import a table with a column dish or title."
@@ -133,7 +133,7 @@ def _unseen_split(photos: Sequence[Photo], seed: int, notes: list[str]) -> list[
         return []
     if unknown := len(photos) - len(known):
         notes.append(f"Left out of unseen dishes: {some(unknown, 'photo')} with no dish or title.")
-    return [Split("unseen_dishes", known[~test], known[test], dishes)]
+    return splits
 
 
 def _features(

@@ -61,7 +61,7 @@ def test_training_scores_every_method_and_the_model_then_predicts(collection, tm
     assert f1["random", "blend"] == 1 > f1["random", "commonest"]
     groups = read(tmp_path / "out/tables/groups.csv")
     assert sorted(groups["dish"]) == ["cake", "salad", "soup"]
-    assert groups.groupby("side")["recipes"].sum().to_dict() == {"test": 10, "train": 20}
+    assert groups.groupby("held_out_in_round")["recipes"].sum().tolist() == [10, 10, 10]
     assert "vision extra" in said
     assert "lemon (" in predicted and "tomato" not in predicted
     found = look_up(collection, new.read_bytes())

@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 
 from analysis.ingredients import heads
-from analysis.ingredients.examples import centred, hold_out_groups
-from analysis.ingredients.experiment import Recipes, Split, run_split
+from analysis.ingredients.examples import centred, deal_groups
+from analysis.ingredients.experiment import Recipes, Split, run_splits, score_table
 from analysis.ingredients.predictor import Predictor
-from analysis.ingredients.scores import best_threshold, micro_scores
+from analysis.ingredients.scores import best_threshold, micro_scores, tally
 from analysis.ingredients.topics import ingredient_scores
 
 SPLIT = Split("random", np.arange(60), np.arange(60, 90), np.arange(90))
@@ -35,11 +35,11 @@ def recipes():
 
 @pytest.fixture(scope="module")
 def result(recipes):
-    return run_split(recipes, SPLIT, seed=0)
+    return run_splits(recipes, [SPLIT], seed=0)[0]
 
 
 def test_every_method_that_looks_beats_the_guess(result):
-    f1 = result.table.set_index("method")["f1"]
+    f1 = score_table([result]).dropna().set_index("method")["f1"]
 
     assert f1["blend"] > 0.8
     assert (f1.drop("commonest") > f1["commonest"] + 0.05).all()
@@ -50,11 +50,11 @@ def test_test_recipes_and_titles_change_no_prediction(recipes, result):
     titles[60:] = 1
     other = replace(recipes, lists=[*recipes.lists[:60], *[["new"]] * 30], title_vectors=titles)
 
-    again = run_split(other, SPLIT, seed=0)
+    again = run_splits(other, [SPLIT], seed=0)[0]
 
-    assert (again.table["f1"] == 0).all()
-    for method, predicted in result.predicted.items():
-        np.testing.assert_array_equal(again.predicted[method], predicted)
+    assert score_table([again])["f1"].max() == 0
+    for method, answer in result.answers.items():
+        np.testing.assert_array_equal(again.answers[method].predicted, answer.predicted)
 
 
 def test_the_stored_predictor_gives_the_answers_that_were_scored(recipes, result, tmp_path):
@@ -63,7 +63,7 @@ def test_the_stored_predictor_gives_the_answers_that_were_scored(recipes, result
 
     likely = predictor.likely(recipes.features[60:])
 
-    expected = [set(np.array(predictor.names)[row]) for row in result.predicted["blend"]]
+    expected = [set(np.array(predictor.names)[row]) for row in result.answers["blend"].predicted]
     assert [{item["name"] for item in photo} for photo in likely] == expected
 
 
@@ -72,7 +72,7 @@ def test_micro_scores_count_ingredients_too_rare_to_predict():
     truth, predicted = rng.random((2, 40, 9)) < 0.3
     predicted[:, 6:] = False
 
-    scores = micro_scores(predicted[:, :6], truth[:, :6], truth.sum(axis=1), np.arange(40))
+    scores = micro_scores(tally(predicted[:, :6], truth[:, :6], truth.sum(axis=1)), np.arange(40))
 
     expected = precision_recall_fscore_support(truth, predicted, average="micro")[:3]
     assert [scores[name] for name in ("precision", "recall", "f1")] == pytest.approx(expected)
@@ -128,10 +128,11 @@ def test_the_multilabel_layer_equals_one_logistic_regression_per_ingredient():
 
 
 @given(st.lists(st.integers(1, 50), min_size=2, max_size=20), st.integers(0, 100))
-def test_groups_are_held_out_whole_and_both_sides_have_some(sizes, seed):
+def test_groups_are_dealt_whole_into_even_rounds(sizes, seed):
     groups = np.repeat(np.arange(len(sizes)), sizes)
 
-    test = hold_out_groups(groups, seed)
+    rounds = deal_groups(groups, seed)
 
-    assert 0 < test.sum() < len(test)
-    assert not set(groups[test]) & set(groups[~test])
+    assert len(set(zip(groups, rounds, strict=True))) == len(sizes)
+    assert len(set(rounds)) == min(3, len(sizes))
+    assert np.ptp(np.bincount(rounds)) <= max(sizes)
