@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 # PyPI's PyTorch for Linux brings gigabytes of CUDA. A pip with wheels of its own needs no index.
 CPU_TORCH ?= $(if $(PIP_FIND_LINKS),,--extra-index-url https://download.pytorch.org/whl/cpu)
 
-.PHONY: demo install vision test lint translations pins
+.PHONY: demo install vision test test-services test-faults lint translations pins
 
 demo: install
 	$(BIN)/blindtaste demo $(ARGS)
@@ -15,7 +15,14 @@ install: $(VENV)/.core
 vision: $(VENV)/.vision
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal -m "not faults" $(ARGS)
+
+# With DATABASE_URL and REDIS_URL set: again, those tests that use the database or the broker.
+test-services: $(VENV)/.dev
+	$(BIN)/pytest -n auto --dist worksteal -m "database and not faults" $(ARGS)
+
+test-faults: $(VENV)/.dev
+	$(BIN)/pytest -m faults -rs $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -44,7 +51,7 @@ $(VENV)/.dev: $(VENV)/.core requirements-dev.txt
 	$(INSTALL) -r requirements-dev.txt
 	touch $@
 
-$(VENV)/.vision: $(VENV)/.core
-	$(INSTALL) $(CPU_TORCH) torch==2.13.0
-	$(INSTALL) -c requirements.txt -e ".[vision]"
+$(VENV)/.vision: $(VENV)/.core requirements-vision.txt
+	$(INSTALL) $(CPU_TORCH) -c requirements-vision.txt torch
+	$(INSTALL) -c requirements.txt -r requirements-vision.txt
 	touch $@
