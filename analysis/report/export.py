@@ -47,12 +47,15 @@ class Export:
         self.people = self.participants[complete].set_index("participant")
         self.answers = self._counted(self._typed_responses(responses))
         self.predictions = self._predictions()
+        self.reference = self._reference()
 
-    @property
-    def reference(self) -> str | None:
+    def _reference(self) -> str | None:
         """The classifier that people are compared with."""
-        names, named = self.predictions["classifier"], self.spec.analysis.reference_classifier
-        return named if (names == named).any() else next(iter(names), None)
+        names = list(self.predictions["classifier"].unique())
+        named = self.spec.analysis.reference_classifier
+        if named and names and named not in names:
+            self.notes.append(f"The reference classifier {named} is absent; {names[0]} stands in.")
+        return named if named in names else next(iter(names), None)
 
     @cached_property
     def photos(self) -> pd.DataFrame:

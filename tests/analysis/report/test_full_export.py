@@ -3,7 +3,9 @@
 import pandas as pd
 import pytest
 
+from analysis.report.build import write_report
 from benchmarks.report_synthetic import add_photos
+from labelling.errors import Refusal
 from labelling.table_writer import write_frame
 
 
@@ -23,6 +25,15 @@ def test_each_feature_set_and_factor_predicts_class_and_label(full, outline):
 
     assert len(table) == (10 + 2 + 7 + 1) * 3 * 2
     assert table.loc[("dnn", "log", "true_class"), "gain_low"] > 0.2
+
+
+def test_a_fault_found_late_is_refused_and_leaves_nothing(full, tmp_path):
+    (full / "features/dnn.npy").write_text("cut off")
+
+    with pytest.raises(Refusal, match=r"dnn\.npy is damaged"):
+        write_report(full, tmp_path / "out/report")
+
+    assert {path.name for path in tmp_path.iterdir()} == {"export"}
 
 
 @pytest.mark.usefixtures("no_predictors")

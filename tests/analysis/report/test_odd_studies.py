@@ -136,6 +136,39 @@ def test_a_further_question_about_each_photo_is_counted_and_modelled(tables, exp
     assert report.tables["coefficients"]["term"].tolist() == ["looks_hot"]
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("answered", [True, False])
+def test_every_kind_of_question_is_described_even_if_all_declined(
+    tables, export, outline, spec, answered
+):
+    choices = [{"key": "a"}, {"key": "b"}]
+    given = {"multiple": "a|b", "choice": "pooled", "number": 2.5, "country": "NA", "text": "NA"}
+    questions = [
+        {"key": kind, "type": kind, "choices": choices * (kind in ("multiple", "choice"))}
+        for kind in given
+    ]
+    model = {"name": "m", "outcome": "correct", "terms": ["home", "multiple_a", "choice_a"]}
+    analysis = {"models": [model], "cuts": {"number": 2, "choice": ["a", "b"]}}
+    tables["participants"] = tables["participants"].assign(
+        **{kind: value if answered else "" for kind, value in given.items()}
+    )
+
+    report = outline(
+        export(validate_study(spec.model_dump() | {"questions": questions, "analysis": analysis}))
+    )
+
+    counts = report.tables["questionnaire"].groupby("answer")["count"].sum().to_dict()
+    expected = dict.fromkeys(["a", "b", "pooled", "2.5", "NA"], 36)
+    assert counts == (expected if answered else {"No answer": 4 * 36})
+    assert "home" in set(report.tables["coefficients"]["term"])
+
+
+def test_headers_alone_without_a_design_give_a_page(tables, export, tmp_path):
+    tables.update({name: table.iloc[:0] for name, table in tables.items()})
+
+    assert "Nobody has completed" in write_report(export(None), tmp_path / "out").read_text()
+
+
 def other_study(classes, arms, quota=8, judgements=1):
     models = [
         {
