@@ -60,7 +60,6 @@ def actions(turn: int) -> dict[str, tuple[str, dict[str, object]]]:
         "tag 60 photos": (PHOTOS + "photos/mark/", some | {"action": "tag"}),
         "withdraw 60 photos": (PHOTOS + "photos/mark/", some | {"action": "withdraw"}),
         "change an open study": (STUDY + "design/factors/type/arrange/", {"action": "down"}),
-        "open a study": ("studies/fresh/open/", {}),
     }
 
 
@@ -115,6 +114,8 @@ def main() -> None:
                 for name, (path, form) in actions(turn).items():
                     done.setdefault(name, []).append(browser.milliseconds(path, form))
             report("Action, with the page that follows", done)
+            opening = browser.milliseconds("studies/fresh/open/", {})
+            print(f"\nOpening a draft, which can be done only once: {opening:.0f} ms")
 
 
 if __name__ == "__main__":

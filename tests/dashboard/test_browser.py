@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.serving.machine import Machine
+from benchmarks.serving.machine import Machine, family
 from tests.dashboard.helpers import PASSWORD, zipped_photos
 
 JOB_MS = 180_000
@@ -30,6 +30,16 @@ def follow(page, name):
 def wait_for_job(page):
     page.locator("#job-state:is(.done, .failed)").wait_for(timeout=JOB_MS)
     assert page.inner_text("#job-state") == "Done", page.inner_text("main")
+
+
+def loads_pandas(server):
+    """For each web process. Where the system does not tell, there is nothing to check."""
+    web = [p for p in family(server.processes[0].pid) if "celery" not in " ".join(p.cmdline())]
+    return [
+        any("/pandas/" in part.path or "/scipy/" in part.path for part in process.memory_maps())
+        for process in web
+        if hasattr(process, "memory_maps")
+    ]
 
 
 def take_part(browser, link, comment):
@@ -129,4 +139,5 @@ def test_from_a_zip_of_leaves_to_a_downloaded_report(browser, server, tmp_path):
     follow(page, "Read the report")
     expect(page.locator("body")).to_contain_text("Accuracy")
     assert complaints == []
+    assert not any(loads_pandas(server))
     assert {host for host in hosts if not host.startswith("data:")} == {server.url}
