@@ -5,10 +5,10 @@ WORKDIR /source
 
 # The libraries first, so that an upgrade of our own code reuses these layers. PyTorch's usual
 # build brings several GB of CUDA, which a rented server cannot use.
-COPY requirements.txt .
+COPY requirements.txt requirements-vision.txt ./
 RUN pip install --index-url https://download.pytorch.org/whl/cpu --no-deps \
-        --constraint requirements.txt torch
-RUN pip install --requirement requirements.txt
+        --constraint requirements-vision.txt torch
+RUN pip install --requirement requirements.txt --requirement requirements-vision.txt
 
 COPY . .
 RUN pip install --constraint requirements.txt ".[vision]" \

@@ -9,10 +9,13 @@ no participant.
 import io
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 from django.db import connections
+
+from hosting.sqlite3.flushing import flush, leave_flushing_to_us
 
 RESEARCHERS_PATHS = ("/admin/", "/api/")
 RESEARCHERS_THREADS = 4
@@ -21,7 +24,12 @@ RESEARCHERS_THREADS = 4
 class Front:
     def __init__(self, application: WSGIApplication) -> None:
         self.application = application
-        self.participants = ThreadPoolExecutor(settings.BLINDTASTE_WEB_THREADS)
+        database = settings.DATABASES["default"]
+        on_sqlite = database["ENGINE"].endswith("sqlite3")
+        self.sqlite = Path(database["NAME"]).resolve() if on_sqlite else None
+        self.participants = ThreadPoolExecutor(
+            settings.BLINDTASTE_WEB_THREADS, initializer=leave_flushing_to_us if on_sqlite else None
+        )
         self.researchers = ThreadPoolExecutor(RESEARCHERS_THREADS)
         self.most = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
@@ -39,7 +47,12 @@ class Front:
                 return refuse(start_response, "400 Bad Request", "The request was cut short.")
             environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
         lane = self.researchers if researcher else self.participants
-        return lane.submit(self.respond, environ, start_response).result()
+        response = lane.submit(self.respond, environ, start_response).result()
+        # Also after a form sent twice, whose first copy may not be on disk yet. The server sends
+        # nothing until we return, and an error if we raise.
+        if self.sqlite and not researcher and environ["REQUEST_METHOD"] == "POST":
+            flush(self.sqlite)
+        return response
 
     def respond(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         response = self.application(environ, start_response)

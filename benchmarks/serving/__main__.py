@@ -19,7 +19,7 @@ from benchmarks.serving.crowd import Person, run_crowd
 from benchmarks.serving.machine import Machine, family
 
 # People at once, and how many of them oTree gets. We get five times as many, to run as long.
-LEVELS = {1: 20, 16: 48, 64: 128}
+LEVELS = {1: 12, 16: 48, 64: 128}
 SIZES = {"blindtaste": (6_000, 0), "blindtaste, large": (75_000, 10_000)}
 
 
@@ -52,10 +52,17 @@ def row(*cells: object) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def start_ours(name: str, prepared: Path, scratch: Path, stack: ExitStack) -> Server:
-    home = shutil.copytree(prepared, scratch / f"{prepared.name}-in-use")
+def start_ours(
+    name: str, prepared: Path, scratch: Path, stack: ExitStack, postgres: str = ""
+) -> Server:
     # The whole crowd has one address. The limit is still counted, but never reached.
-    machine = stack.enter_context(Machine(home, BLINDTASTE_STARTS_PER_MINUTE="100000"))
+    variables = {"BLINDTASTE_STARTS_PER_MINUTE": "100000", "DATABASE_URL": postgres}
+    machine = stack.enter_context(Machine(scratch / name, **variables))
+    if postgres:
+        Machine(prepared).run("backup", scratch / "backup.zip")
+        machine.run("restore", scratch / "backup.zip")
+    else:
+        shutil.copytree(prepared, machine.home)
     return Server(name, machine.serve().pid, lambda _: machine.links(homes.STUDY), 5)
 
 
@@ -64,6 +71,7 @@ def main() -> None:
     parser.add_argument("--otree", type=Path, help="the otree command, in its own environment")
     parser.add_argument("--images", type=Path, help="china, us and germany; default: drawn ones")
     parser.add_argument("--large", action="store_true", help="also 75,000 photos, 10,000 people")
+    parser.add_argument("--postgres", metavar="URL", help="also on this empty database")
     parser.add_argument("--at-once", type=int, nargs="*", choices=LEVELS, default=list(LEVELS))
     parser.add_argument(
         "--keep", type=Path, help="a folder that keeps prepared homes for next time"
@@ -78,6 +86,11 @@ def main() -> None:
             if not prepared[name].exists():
                 homes.prepare(prepared[name], options.images, photos, earlier)
         servers = [start_ours(name, home, scratch, stack) for name, home in prepared.items()]
+        if options.postgres:
+            usual = prepared["blindtaste"]
+            servers += [
+                start_ours("blindtaste, PostgreSQL", usual, scratch, stack, options.postgres)
+            ]
         if options.otree:
             photos_folder = prepared["blindtaste"] / "files"
             pid, url = stack.enter_context(

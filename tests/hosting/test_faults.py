@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import subprocess
 import sys
 from contextlib import closing
@@ -14,6 +15,7 @@ from benchmarks.serving.crowd import Person, run_crowd
 from benchmarks.serving.machine import family, kill, wait_until
 from tests.hosting import ledger
 from tests.hosting.ledger import STUDY, assert_all_kept, exported, rush
+from tests.hosting.services import program
 
 pytestmark = pytest.mark.faults
 
@@ -134,6 +136,25 @@ def test_serve_replaces_its_own_killed_job_worker(laptop):
 
     ledger.wait_for_job(laptop, job)
     assert ledger.query(laptop, "SELECT attempts FROM analysis_job") == [(2,)]
+
+
+def test_each_form_is_flushed_to_disk_before_it_is_acknowledged(laptop, redis, tmp_path):
+    calls = tmp_path / "calls"
+    watched = "trace=pwrite64,fdatasync,fsync,write,writev,sendto"
+    laptop.inside = [program("strace"), "-f", "-y", "--seccomp-bpf", "-e", watched, "-o", calls]
+    laptop.variables["REDIS_URL"] = redis.url  # So that no job worker writes meanwhile.
+    laptop.serve()
+
+    run_crowd(laptop.links(STUDY), [Person(0)], 1)
+
+    letters = {r"pwrite64\(.*-wal>": "w", r"sync\(.*-wal>": "f", r"HTTP/1.1 302": "a"}
+    order = "".join(
+        letter
+        for line in calls.read_text().splitlines()
+        for call, letter in letters.items()
+        if re.search(call, line)
+    )
+    assert len(re.findall("wf+a", order)) == 11, order
 
 
 class SmallDisk:
