@@ -11,6 +11,7 @@ from analysis import tidy
 from analysis.export.answers import Answers, Table
 from analysis.export.full_columns import TABLE_NAMES
 from analysis.export.public import PublicAnswers
+from analysis.predictions import predicted_classes
 from labelling import table_writer
 from labelling.definition import spec_of
 from labelling.errors import Refusal, suggest
@@ -125,7 +126,10 @@ def _tables(answers: Answers, folder: Path, full: bool) -> Iterator[Table]:
     names = tidy.class_names(run.study.collection, spec)
     judged = tidy.judged_photos(run)
     images = dict(judged.values_list("pk", "name")) if classifiers else {}
-    predictions = tidy.prediction_rows(classifiers, images, names)
+    predictions = (
+        tidy.prediction_rows(item.name, predicted_classes(item), images, names)
+        for item in classifiers
+    )
     yield Table("predictions", tidy.PREDICTION_COLUMNS, predictions)
     if full:
         # Only these need pandas and the vision code, which take long to load.

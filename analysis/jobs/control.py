@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from analysis.jobs import files
 from analysis.models import Job
+from analysis.vision.catalogue import BACKBONES, PAPER_SETS
 from labelling import limits
 from labelling.errors import Refusal, suggest
 from labelling.lookup import check_slug, find_collection
@@ -21,6 +22,7 @@ from labelling.models import Collection, Study
 logger = logging.getLogger(__name__)
 Kind, State = Job.Kind, Job.State
 
+KNOWN_SETS = list(dict.fromkeys([*PAPER_SETS, *BACKBONES]))
 OF_STUDIES = (Kind.EXPORT, Kind.REPORT, Kind.SIMULATE, Kind.BATCH)
 MOST_UPLOADED: dict[str, int] = {
     Kind.IMPORT: limits.ARCHIVE_BYTES,
@@ -113,31 +115,35 @@ def _check(job: Job, uploads: Mapping[str, File]) -> None:
     elif job.study is None:
         find_collection(job.collection_slug)
     if job.kind in MOST_UPLOADED:
-        _check_upload(job.kind, uploads.get("file"))
+        _check_upload(uploads.get("file"), MOST_UPLOADED[job.kind])
+    for table in uploads.keys() - {"file"}:
+        _check_upload(uploads[table], limits.TABLE_BYTES)
+    if job.kind == Kind.IMPORT:
+        _check_zip(uploads["file"])
     named = [job.options.get("backbone"), job.options.get("representation")]
     for model in filter(None, [*named, *(job.options.get("representations") or [])]):
         _check_model(model, job.user)
 
 
-def _check_upload(kind: str, file: File | None) -> None:
+def _check_upload(file: File | None, most: int) -> None:
     if file is None or not file.size:
         raise Refusal("The file is missing or empty. Choose one to upload.")
-    if file.size > MOST_UPLOADED[kind]:
+    if file.size > most:
         raise Refusal(
-            f"{file.name} is over the limit of {MOST_UPLOADED[kind] // 2**20:,} MB. "
-            "Upload a smaller file."
+            f"{file.name} is over the limit of {most // 2**20:,} MB. Upload a smaller file."
         )
-    # A table of paths would let whoever uploads it import pictures from the server's disk.
-    if kind == Kind.IMPORT:
-        if not (str(file.name).casefold().endswith(".zip") and zipfile.is_zipfile(file)):
-            raise Refusal(f"{file.name} is no zip file. Upload a zip with a folder per class.")
-        file.seek(0)
+
+
+def _check_zip(file: File) -> None:
+    """A table of paths would let whoever uploads it import pictures from the server's disk."""
+    if not (str(file.name).casefold().endswith(".zip") and zipfile.is_zipfile(file)):
+        raise Refusal(f"{file.name} is no zip file. Upload a zip with a folder per class.")
+    file.seek(0)
 
 
 def _check_model(name: str, user: Any) -> None:
     """Any other name makes the server read a folder or download a stranger's files."""
-    from analysis.vision.catalogue import BACKBONES, PAPER_SETS
-
-    known = list(dict.fromkeys([*PAPER_SETS, *BACKBONES]))
-    if name not in known and user is not None and not user.is_superuser:
-        raise Refusal(f"Only an administrator can use the model '{name}'. {suggest(name, known)}")
+    if name not in KNOWN_SETS and user is not None and not user.is_superuser:
+        raise Refusal(
+            f"Only an administrator can use the model '{name}'. {suggest(name, KNOWN_SETS)}"
+        )

@@ -4,7 +4,7 @@ For speed, the work is done a column at a time, and times, truths and JSON are f
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from operator import eq
 from types import NoneType
@@ -113,16 +113,14 @@ def response_rows(spec: StudySpec, run: Run, trials: QuerySet[Trial]) -> list[Ro
 
 
 def prediction_rows(
-    classifiers: Sequence["Classifier"], images: dict[int, str], names: dict[int, str]
-) -> Iterator[list[Row]]:
-    """A batch per classifier. `images` and `names` name the photos and the classes, by id."""
-    for classifier in classifiers:
-        labels = predicted_classes(classifier)
-        yield [
-            (classifier.name, image, names[labels[photo]])
-            for photo, image in images.items()
-            if photo in labels
-        ]
+    classifier: str, labels: dict[int, int], images: dict[int, str], names: dict[int, str]
+) -> list[Row]:
+    """`labels` is from `predicted_classes`. `images` and `names` name photos and classes by id."""
+    return [
+        (classifier, image, names[labels[photo]])
+        for photo, image in images.items()
+        if photo in labels
+    ]
 
 
 def classifiers_of(study: Study) -> list["Classifier"]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from rest_framework import serializers as fields
 
+from analysis.jobs.control import KNOWN_SETS
 from analysis.vision.catalogue import MODELS, PAPER_SETS
 from labelling import limits
 from labelling.errors import suggest
@@ -17,7 +18,7 @@ class Options(fields.Serializer):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         for name in self.initial_data:
             if name not in self.fields:
-                advice = suggest(name, self.fields) if self.fields else "This takes none."
+                advice = suggest(name, self.fields)
                 raise fields.ValidationError({ascii(name): f"There is no such option. {advice}"})
         return attrs
 
@@ -54,10 +55,26 @@ class ExportOptions(ReportOptions):
     recruiter_ids = fields.BooleanField(default=False, help_text="For owners only.")
 
 
+def _model(required: bool = False) -> fields.CharField:
+    explained = f"One of {', '.join(KNOWN_SETS)}. An administrator may name any model."
+    return fields.CharField(required=required, max_length=200, help_text=explained)
+
+
 class TrainOptions(Options):
     features = fields.ListField(child=fields.ChoiceField(PAPER_SETS), required=False, min_length=1)
     models = fields.ListField(child=fields.ChoiceField(MODELS), required=False, min_length=1)
-    backbone = fields.CharField(required=False, max_length=200)
+    backbone = _model()
+
+
+class IngredientOptions(Options):
+    backbone = _model()
+    vocabulary = fields.FileField(required=False, help_text="A corrected vocabulary.csv.")
+
+
+class SimilarityOptions(Options):
+    representations = fields.ListField(
+        child=_model(required=True), required=False, min_length=1, max_length=20
+    )
 
 
 class Upload(Options):
@@ -72,4 +89,5 @@ class ImportUpload(Upload):
 
 
 class SearchUpload(Upload):
+    representation = _model()
     count = fields.IntegerField(min_value=1, max_value=100, required=False)

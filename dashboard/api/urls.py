@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import path, re_path
 
 from dashboard.api.views import about, collections, jobs, studies
 
@@ -28,4 +28,6 @@ urlpatterns = [
     path("jobs/<int:number>/", jobs.OneJob.as_view(), name="job"),
     path("jobs/<int:number>/retry/", jobs.Retry.as_view()),
     path("jobs/<int:number>/files/<str:name>", jobs.Download.as_view(), name="file"),
+    # Not every address, so that one which only lacks its last slash is still redirected.
+    re_path(r"/$|/files/", about.unknown),
 ]

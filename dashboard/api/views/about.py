@@ -5,6 +5,7 @@ from functools import cache
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 
@@ -24,6 +25,11 @@ def schema(request: HttpRequest) -> HttpResponse:
 @require_safe
 def docs(request: HttpRequest) -> HttpResponse:
     return render(request, "api/docs.html")
+
+
+@csrf_exempt
+def unknown(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"detail": "There is no such route. /api/docs/ lists them."}, status=404)
 
 
 @cache

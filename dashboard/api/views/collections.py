@@ -1,6 +1,6 @@
 from django.db.models import Count
 from drf_spectacular.utils import extend_schema
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -18,7 +18,7 @@ Kind = Job.Kind
 
 
 class CollectionView(View):
-    def start_on(self, slug: str, kind: str, shape: type[Serializer] = inputs.Options) -> Response:
+    def start_on(self, slug: str, kind: str, shape: type[Serializer]) -> Response:
         collection = roles.collection_for(self.request.user, slug, roles.right_to_start(kind))
         return self.start(kind, collection, checked(shape, self.request.data))
 
@@ -110,17 +110,19 @@ class Train(CollectionView):
 
 
 class Ingredients(CollectionView):
-    @starts_job(None)
+    parser_classes = [JSONParser, MultiPartParser]
+
+    @starts_job(inputs.IngredientOptions)
     def post(self, request: Request, slug: str) -> Response:
         """Start learning to name ingredients."""
-        return self.start_on(slug, Kind.INGREDIENTS)
+        return self.start_on(slug, Kind.INGREDIENTS, inputs.IngredientOptions)
 
 
 class Similarity(CollectionView):
-    @starts_job(None)
+    @starts_job(inputs.SimilarityOptions)
     def post(self, request: Request, slug: str) -> Response:
         """Start comparing representations by how well they find similar dishes."""
-        return self.start_on(slug, Kind.SIMILARITY)
+        return self.start_on(slug, Kind.SIMILARITY, inputs.SimilarityOptions)
 
 
 class Search(CollectionView):

@@ -1,6 +1,7 @@
 """What the views share."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from django.core.files import File
@@ -77,11 +78,11 @@ def prediction_page(
     place, after = pages.after
     if place >= len(classifiers):
         return table(pages, tidy.PREDICTION_COLUMNS, [])
+    later = photos.filter(pk__gt=after).order_by("pk").values_list("pk", "name")
     labels = predicted_classes(classifiers[place])
-    later = photos.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)
-    chosen = pages.cut([pk for pk in later if pk in labels], lambda pk: (place, pk))
+    labelled = islice((photo for photo in later.iterator() if photo[0] in labels), pages.size + 1)
+    images = dict(pages.cut(list(labelled), lambda photo: (place, photo[0])))
     if pages.last is None and place + 1 < len(classifiers):
         pages.last = (place + 1, 0)
-    images = dict(Photo.objects.filter(pk__in=chosen).order_by("pk").values_list("pk", "name"))
-    [rows] = tidy.prediction_rows([classifiers[place]], images, class_names)
+    rows = tidy.prediction_rows(classifiers[place].name, labels, images, class_names)
     return table(pages, tidy.PREDICTION_COLUMNS, rows)

@@ -84,13 +84,18 @@ def admitted(everyone, method, route, stored=None, **body):
 def test_no_route_is_missing_from_this_walk():
     routes = {
         (method, str(pattern.pattern))
-        for pattern in urlpatterns
+        for pattern in urlpatterns[:-1]
         for method in ("get", "post", "put", "patch", "delete")
         if hasattr(getattr(pattern.callback, "view_class", None), method)
         or (method == "get" and not hasattr(pattern.callback, "view_class"))
     }
 
     assert routes == set(ALLOWED)
+
+
+def test_an_unknown_route_is_not_found_in_json(client):
+    assert client.post("/api/jobs/first/retry/").json()["detail"].startswith("There is no such")
+    assert client.get("/api/studies").url == "/api/studies/"
 
 
 def test_each_route_admits_exactly_its_roles(study, everyone):

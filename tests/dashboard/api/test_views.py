@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from analysis import jobs
 from analysis.export import export_study
 from analysis.jobs.work import run_job
+from analysis.models import Job
 from dashboard.roles import set_role
 from labelling.standing import erase
 from tests.builders import answer, begin, make_study, take_part
@@ -137,6 +138,16 @@ def test_uploaded_predictions_become_a_classifier(owner):
 
     [found] = read(owner, "/api/collections/food/classifiers/")
     assert (found["classifier"], found["accuracy"]) == ("mine", 1)
+
+
+def test_a_corrected_vocabulary_goes_with_its_job_and_a_strangers_model_does_not(owner):
+    def start(backbone):
+        form = {"vocabulary": ContentFile(b"phrase,name\n", "mine.csv"), "backbone": backbone}
+        return owner.post("/api/collections/food/ingredients/", form)
+
+    assert "Only an administrator" in start("someone/model").json()["detail"]
+    job = Job.objects.get(pk=start("histogram").json()["id"])
+    assert (job.options, list(job.uploads)) == ({"backbone": "histogram"}, ["vocabulary"])
 
 
 @pytest.mark.parametrize(
