@@ -15,7 +15,7 @@ class Channel(filesystem.Channel):
         super().__init__(*args, **kwargs)
         Path(self.data_folder_out).mkdir(parents=True, exist_ok=True)
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
         """Whole or not at all. Kombu writes in place, and half a message stops the worker."""
         folder = Path(self.data_folder_out)
         with tempfile.TemporaryDirectory(dir=folder) as drafts:

@@ -18,7 +18,7 @@ State = Job.State
 MOST_ATTEMPTS = 3
 GIVEN_UP = (
     f"The worker stopped {MOST_ATTEMPTS} times while it did this job. The usual cause is too "
-    "little memory. Give the server more, or ask for less at once, and try again."
+    "little memory or disk space. Give the server more, or ask for less at once, and try again."
 )
 
 
