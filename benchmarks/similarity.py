@@ -11,6 +11,7 @@ import argparse
 import resource
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from analysis.similarity.dishes import Dishes
 from analysis.similarity.measures import retrieval, retrieval_by_dish
 from analysis.similarity.neighbours import find_neighbours
 from analysis.similarity.space import spans
+from analysis.vision.cores import cores
 
 
 def generate(photos, dimensions, dish_count, signal, seed):
@@ -66,8 +68,8 @@ def faiss_top_ten(vectors, dishes):
     return {"precision": over_dishes(hits.mean(axis=1), dishes)}
 
 
-def sort_each_row(vectors, dishes):
-    """P@10 and MRR from full rankings, a block at a time, with the sorting on every core."""
+def sort_each_row(vectors, dishes, threads=1):
+    """P@10 and MRR from full rankings, a block at a time. NumPy sorts on one core."""
     vectors, dish = unit(vectors), dishes.of_photo
 
     def rank(own, distances):
@@ -75,7 +77,7 @@ def sort_each_row(vectors, dishes):
         return np.column_stack([hits[:, :10].mean(axis=1), 1 / (hits.argmax(axis=1) + 1)])
 
     parts = []
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor(threads) as pool:
         for rows in spans(0, len(dish), 1000):
             distances = -vectors[rows] @ vectors.T
             np.fill_diagonal(distances[:, rows], np.inf)
@@ -94,6 +96,7 @@ METHODS = {
     "blindtaste": blindtaste,
     "faiss": faiss_top_ten,
     "sorting": sort_each_row,
+    "sorting-all-cores": partial(sort_each_row, threads=cores()),
     "product": bare_product,
 }
 
@@ -115,11 +118,11 @@ def main():
         return save(options.save, *data)
     results = []
     for name in options.only:
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), time.process_time()
         results.append(METHODS[name](*data))
-        seconds = time.perf_counter() - start
+        seconds, cpu = time.perf_counter() - start, time.process_time() - cpu_start
         figures = "  ".join(f"{key} {value:.6f}" for key, value in results[-1].items())
-        print(f"{name:11}{seconds:7.2f} s  {figures}", flush=True)
+        print(f"{name:18}{seconds:7.2f} s, CPU {cpu:6.2f} s  {figures}", flush=True)
         for key in results[0].keys() & results[-1].keys():
             # The others rank in single precision, and so swap a few near-ties.
             np.testing.assert_allclose(results[-1][key], results[0][key], atol=1e-4)

@@ -53,7 +53,9 @@ def fit_topics(truth: np.ndarray, count: int, prior: Prior, seed: int) -> Topics
     filled = truth.any(axis=1)
     for row in truth[filled]:
         model.add_doc([str(column) for column in np.flatnonzero(row)])
-    model.train(SWEEPS, workers=1)  # more workers would give other topics on each run
+    # In short calls, as each keeps other threads waiting; more workers would be unrepeatable.
+    for _ in range(SWEEPS // SWEEPS_PER_SAMPLE):
+        model.train(SWEEPS_PER_SAMPLE, workers=1)
     of_recipe = np.zeros((len(truth), count), np.float32)
     ingredients = np.zeros((count, truth.shape[1]), np.float32)
     columns = [int(word) for word in model.used_vocabs]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-NOT_FOOD = "-"
+NOT_FOOD, VAGUE = "-", "~"
 PLURALS = re.compile(r"(?<=..)ies$|(?<=[^aeiou]o)es$|(?<=ch|sh|ss)es$|(?<=..[^su'])s$|'s?$")
 
 
@@ -29,7 +29,6 @@ def _stem(word: str) -> str:
 @dataclass(frozen=True)
 class WordList:
     names: dict[tuple[str, ...], str]
-    vague: frozenset[str]
 
     def find(self, text: list[str]) -> list[str]:
         """The names among the words, in order. The longest spelling wins."""
@@ -44,19 +43,18 @@ class WordList:
     def head(self, text: list[str]) -> str:
         """The name that a noun phrase is about, which in English comes last."""
         found = self.find(text)
-        return ([name for name in found if name not in self.vague] or found or [""])[-1]
+        precise = [name for name in found if not name.startswith(VAGUE)]
+        return (precise or found or [""])[-1].removeprefix(VAGUE)
 
 
 @cache
 def word_list(file: str) -> WordList:
-    names, vague = {}, set()
+    names: dict[tuple[str, ...], str] = {}
     for line in (files("analysis.ingredients") / file).read_text(encoding="utf-8").splitlines():
         if not line or line.startswith("#"):
             continue
-        name, _, spellings = line.removeprefix("~").rpartition(": ")
+        name, _, spellings = line.rpartition(": ")
         for spelling in [name, *spellings.split(", ")]:
             if key := tuple(map(_stem, words(spelling))):
-                names[key] = name or spelling
-        if line.startswith("~"):
-            vague.add(spellings)
-    return WordList(names, frozenset(vague))
+                names.setdefault(key, name or spelling)
+    return WordList(names)

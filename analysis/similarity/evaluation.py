@@ -114,8 +114,10 @@ def _recipe_vectors(dishes: Dishes, notes: list[str]) -> dict[int, np.ndarray]:
         for dish, (name, recipe) in enumerate(zip(dishes.names, dishes.recipes, strict=True))
         if recipe
     }
+    if not texts:
+        return {}
     try:
-        vectors = embed_texts(RECIPE_ENCODER, list(texts.values())) if texts else []
+        vectors = embed_texts(RECIPE_ENCODER, list(texts.values()))
     except Unavailable as error:
         notes.append(f"Looks are not compared with recipes. {error}")
         return {}

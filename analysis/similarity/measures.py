@@ -12,7 +12,7 @@ from analysis.similarity.neighbours import Neighbours
 from analysis.similarity.scan import KS
 
 
-def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+def share(part: np.ndarray | int, whole: np.ndarray) -> np.ndarray:
     """`part / whole`, and NaN where `whole` is 0."""
     return part / np.where(whole > 0, whole, np.nan)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from random import Random
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,8 @@ def find_neighbours(
     space = Space(vectors, dish_of_photo)
     scan = Scan(space, tile_side)
     panels = space.panels(tile_side)
+    pairs = list(combinations(panels, 2))
+    Random(0).shuffle(pairs)  # the first are the largest, which would make progress mislead
 
     def run(stage: str, work: Callable[[Any], None], items: Sequence[Any]) -> None:
         # With one BLAS thread each, the work between two products is shared out too.
@@ -59,7 +62,7 @@ def find_neighbours(
         found.by_mean[space.photo_ids[rows]] = exact.leading_dishes(space, rows, scores)
 
     run("Comparing photos within dishes", scan.within, panels)
-    run("Comparing photos", lambda pair: scan.between(*pair), list(combinations(panels, 2)))
+    run("Comparing photos", lambda pair: scan.between(*pair), pairs)
     found = _read_scan(scan)
     run("Settling near-ties", settle, _batches(scan.doubtful_rows(), space.count))
     run("Ranking dishes", rank_by_mean, _batches(np.arange(space.count), len(space.sizes)))

@@ -18,7 +18,7 @@ from analysis.similarity.scan import DEPTH, KS
 
 RECIPES = "recipe text"
 # Of more dishes than these, the largest are used.
-DISHES_COMPARED, DISHES_MAPPED, DISHES_IN_HEAT_MAP = 2000, 400, 40
+DISHES_COMPARED, DISHES_MAPPED, DISHES_IN_HEAT_MAP = 2000, 400, 50
 CASE_TITLES = {
     "alike_across_families": "Alike, though of different families",
     "unlike_within_family": "Unlike, though of one family",
@@ -231,7 +231,7 @@ def _dish_agreement(findings: Findings) -> Iterator[Block]:
             f"{_range(against['spearman'])}."
         )
     if table.empty or len(compared) < 3:
-        yield Notice("Comparing needs three dishes, and two representations or the recipes.")
+        yield "Dish-level agreement needs three dishes, and two representations or the recipes."
         return
     panels = {"Spearman, all pairs": "spearman", "Jaccard, ten nearest": "jaccard"}
     chart = _pair_maps(table, panels, signed=True)

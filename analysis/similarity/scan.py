@@ -53,7 +53,7 @@ class Leaders:
     def too_close(self, depths: tuple[int, ...], tolerance: float) -> np.ndarray:
         """The rows in which rounding may have decided who is among the first k."""
         last_in, first_out = self.scores[:, np.subtract(depths, 1)], self.scores[:, depths]
-        return (first_out > last_in - tolerance).any(axis=1)
+        return np.count_nonzero(first_out > last_in - tolerance, axis=1) > 0
 
 
 class Scan:

@@ -22,6 +22,8 @@ from analysis.ingredients.lines import dish_in_title, names_in, phrase_of, split
         ("Kosher salt, freshly ground pepper", ["salt", "pepper"]),
         ("Salt and white vinegar", ["salt", "vinegar"]),
         ("1/2 tsp hot red pepper flakes", ["chile flakes"]),
+        ("2 thick steaks", ["beef"]),
+        ("2 tuna steaks", ["tuna"]),
         ("1 red pepper", ["bell pepper"]),
         ("1/2 tsp cream of tartar", ["cream of tartar"]),
         ("1 cup half & half", ["half-and-half"]),
