@@ -25,8 +25,8 @@ class Front:
     def __init__(self, application: WSGIApplication) -> None:
         self.application = application
         database = settings.DATABASES["default"]
-        on_sqlite = database["ENGINE"].endswith("sqlite3")
-        self.sqlite = Path(database["NAME"]).resolve() if on_sqlite else None
+        on_sqlite = str(database["ENGINE"]).endswith("sqlite3")
+        self.sqlite = Path(str(database["NAME"])).resolve() if on_sqlite else None
         self.participants = ThreadPoolExecutor(
             settings.BLINDTASTE_WEB_THREADS, initializer=leave_flushing_to_us if on_sqlite else None
         )

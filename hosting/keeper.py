@@ -13,7 +13,7 @@ from contextlib import suppress
 # Celery's warning is about an option that the user of `serve` does not have.
 AS_ROOT = "ignore:You're running the worker with superuser"
 CELERY = [sys.executable, "-P", "-W", AS_ROOT, "-m", "celery", "-A", "studyapp.celery", "--quiet"]
-SECONDS_TO_STOP = 3
+SECONDS_TO_STOP = 2
 
 
 def keep() -> None:

@@ -45,7 +45,7 @@ def serve(address: Address, ready: Callable[[], None] = lambda: None) -> None:
         backpressure=4096,
         backpressure_timeout=10_000,
         respawn_failed_workers=True,
-        workers_kill_timeout=5,
+        workers_kill_timeout=2,
         log_level=LogLevels.error,
         log_dictconfig=copy.deepcopy(settings.LOGGING),
     )

@@ -18,7 +18,7 @@ def load_site() -> WSGIApplication:
     from hosting.front import Front
 
     database = settings.DATABASES["default"]
-    if database["ENGINE"].endswith("sqlite3"):
+    if str(database["ENGINE"]).endswith("sqlite3"):
         database["ENGINE"] = "hosting.sqlite3"
     site = Front(get_internal_wsgi_application())
     # Imports every view now, and not in the first participant's time.

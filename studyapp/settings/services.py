@@ -11,7 +11,7 @@ from studyapp.settings import environment
 def _database() -> dict[str, Any]:
     url = environment.text("DATABASE_URL")
     try:
-        chosen = dict(dj_database_url.parse(url)) if url else {}
+        chosen: dict[str, Any] = dict(dj_database_url.parse(url)) if url else {}
     except ValueError:
         chosen = {"ENGINE": "unknown"}
     engine = chosen.get("ENGINE", "sqlite3")
