@@ -1,9 +1,10 @@
 """Time and peak memory of `train` at the paper's size, on generated features.
 
-    python -m benchmarks.train_fitting [--photos 75000]
+    python -m benchmarks.train_fitting [--photos 75000] [--peak]
 
 The features are put in the store of a fresh home, so that `train` does all but compute them:
 it reads them, fits the 48 classifiers, audits, stores and writes the tables.
+--peak fits only the row `all`, where memory peaks, and with ten trees, as none is kept.
 """
 
 import argparse
@@ -17,6 +18,14 @@ from benchmarks.train import TRAIN, run
 
 WIDTHS = {"evf": 10, "histogram": 512, "lbp": 26, "sift": 500, "dnn": 4096, "border": 92}
 FACTORS = 64
+PEAK_ONLY = """
+import django
+django.setup()
+from analysis import training
+from analysis.vision import forest
+forest.TREES, fit_rows = 10, training._classifiers
+training._classifiers = lambda photos, rows, *rest: fit_rows(photos, {"all": rows["all"]}, *rest)
+"""
 
 
 def generate(count):
@@ -64,7 +73,8 @@ def generate(count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, default=75_000)
-    count = parser.parse_args().photos
+    parser.add_argument("--peak", action="store_true")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(
             BLINDTASTE_HOME=home,
@@ -72,12 +82,12 @@ def main():
             DATABASE_URL="",
             REDIS_URL="",
         )
-        generate(count)
-        seconds, used = run("-c", TRAIN, home)
+        generate(options.photos)
+        seconds, used = run("-c", PEAK_ONLY * options.peak + TRAIN, home)
         print(*Path(home, "classifiers.csv").read_text("utf-8-sig").splitlines()[-3:], sep="\n")
         print(Path(home, "seconds.json").read_text())
     print(
-        f"{count:,} photos: {seconds:.0f} s, ",
+        f"{options.photos:,} photos: {seconds:.0f} s",
         *(f"{key} {value:.1f}" for key, value in used.items()),
     )
 

@@ -13,9 +13,9 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 INSTALL = (
-    "Pretrained models need the vision extra. Install it with "
+    "Pretrained models need the vision extra. In a checkout, run `make vision`. Elsewhere, run "
     "`pip install torch --index-url https://download.pytorch.org/whl/cpu` and then "
-    "`pip install 'blindtaste[vision]'` (in a checkout, `pip install -e '.[vision]'`)."
+    "`pip install 'blindtaste[vision]'`."
 )
 
 

@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -16,7 +17,7 @@ from analysis.models import FeatureChunk, FeatureSet
 from analysis.vision.backbones import Unavailable
 from analysis.vision.evf import explicit_features
 from labelling.errors import Refusal
-from tests.builders import make_collection
+from tests.builders import make_collection, noise
 from tests.settings import shared_services
 
 
@@ -162,3 +163,31 @@ def test_a_worker_on_redis_takes_chunks_off_this_process(settings, tmp_path, ope
             worker.kill()
     assert photos[-1] not in opened
     assert (rows[-1] == explicit_features(picture(photos[-1]))).all()
+
+
+def test_with_redis_down_the_command_does_all_the_work(tmp_path):
+    for number in range(12):
+        (folder := tmp_path / "photos" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        noise(number).save(folder / f"{number}.png")
+    script = """
+import django
+django.setup()
+from django.core.management import call_command
+from analysis import features
+features.CHUNK_PHOTOS, features.cores = 1, lambda: 1
+call_command("import_images", "food", "photos")
+call_command("train", "food", "--features=histogram", "--models=nb")
+"""
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        environment = os.environ | {
+            "BLINDTASTE_HOME": str(tmp_path / "home"),
+            "DJANGO_SETTINGS_MODULE": "studyapp.settings",
+            "REDIS_URL": f"redis://127.0.0.1:{deaf.getsockname()[1]}/0",
+        }
+        command = [sys.executable, "-c", script]
+        done = subprocess.run(
+            command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=200
+        )
+    assert "Redis cannot be reached" in done.stderr
+    assert "Reference classifier: histogram-nb" in done.stdout
