@@ -39,24 +39,36 @@ def write_page(
     `mark`, such as "Simulated data", goes on the page and on every table and figure.
     """
     page = _Page(folder, mark)
-    painters = min(cpu_count(), MOST_PAINTERS)
-
-    def jobs() -> Iterator[Any]:
-        yield from (delayed(drawing.prepare)() for _ in range(painters))
-        for section in sections:
-            for name, chart in page.add(section):
-                yield delayed(drawing.save)(chart, folder / "figures" / name, mark)
-
-    pool = Parallel(painters, pre_dispatch="all", batch_size=1, return_as="generator")
-    for done, _ in enumerate(pool(jobs()), start=1 - painters):
-        if done > 0:
-            progress("Drawing figures", done, len(page.figures))
+    _draw((chart for section in sections for chart in page.add(section)), page, progress)
     for block in page.figures:
         block["source"] = _inline("png", (folder / "figures" / f"{block['name']}.png").read_bytes())
     context = {"title": title, "lead": lead, "mark": mark, "sections": page.sections}
     path = folder / filename
     path.write_text(render_to_string("report/page.html", context), encoding="utf-8")
     return path
+
+
+def _draw(charts: Iterator[tuple[str, Chart]], page: "_Page", progress: Progress) -> None:
+    """Whatever fails here, the painters finish first: other reports may be sharing them."""
+    painters, failures = min(cpu_count(), MOST_PAINTERS), []
+
+    def jobs() -> Iterator[Any]:
+        yield from (delayed(drawing.prepare)() for _ in range(painters))
+        try:
+            for name, chart in charts:
+                yield delayed(drawing.save)(chart, page.folder / "figures" / name, page.mark)
+        except Exception as failure:
+            failures.append(failure)
+
+    drawn = Parallel(painters, pre_dispatch="all", batch_size=1, return_as="generator")(jobs())
+    try:
+        for done, _ in enumerate(drawn, start=1 - painters):
+            if done > 0 and not failures:
+                progress("Drawing figures", done, len(page.figures))
+    finally:
+        list(drawn)
+    if failures:
+        raise failures[0]
 
 
 def files_of(page: Path) -> list[str]:

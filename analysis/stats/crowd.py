@@ -9,6 +9,8 @@ from scipy import sparse, special
 
 from analysis.stats.inference import codes, mean_of_people, wilson
 
+PRIOR_ANSWERS = 10
+
 
 def votes(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
     """A row per photo with the number of people who chose each class."""
@@ -40,7 +42,7 @@ def dawid_skene(answers: pd.DataFrame, classes: Sequence[str], steps: int = 100)
     """Each photo's probability of each class, from the labels alone. Dawid and Skene (1979).
 
     A few answers cannot fix a person's whole confusion matrix, so each of its rows starts with
-    one answer spread as everyone's are.
+    a few answers that are as often right as people are in general.
     """
     given = answers[answers["label"].isin(classes)]
     photo, images = pd.factorize(given["image"])
@@ -52,8 +54,8 @@ def dawid_skene(answers: pd.DataFrame, classes: Sequence[str], steps: int = 100)
     belief /= belief.sum(axis=1, keepdims=True)
     for _ in range(steps):
         seen = (cast.T @ belief).reshape(-1, size, size)  # person, label, true class
-        pooled = seen.sum(axis=0) + 1 / size
-        seen = seen + pooled / pooled.sum(axis=0)
+        skill = (np.trace(seen.sum(axis=0)) + 1) / (len(given) + 2)
+        seen = seen + PRIOR_ANSWERS * np.where(np.eye(size), skill, (1 - skill) / max(size - 1, 1))
         evidence = cast @ np.log(seen / seen.sum(axis=1, keepdims=True)).reshape(-1, size)
         before, belief = belief, special.softmax(evidence + np.log(belief.sum(axis=0) + 1), axis=1)
         if np.abs(belief - before).max() < 1e-4:
@@ -77,7 +79,10 @@ def photo_difficulty(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFr
         best = np.isclose(scores, scores.max(axis=1, keepdims=True))
         table[method] = ["|".join(np.array(classes)[tied]) for tied in best]
         table[f"{method}_correct"] = best[np.arange(len(table)), truth] / best.sum(axis=1)
-    return table.sort_values("difficulty", ascending=False, kind="stable").reset_index()
+    # Left in the order of their names, equally hard photos would all come from the first class.
+    shuffled = table.sample(frac=1, random_state=0)
+    order = ["difficulty", "judgements"]
+    return shuffled.sort_values(order, ascending=False, kind="stable").reset_index()
 
 
 def crowd_accuracy(answers: pd.DataFrame, photos: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from sklearn.utils.extmath import randomized_svd
 from analysis.stats.inference import codes, infer, pooled_mean
 from analysis.vision.catalogue import EVF_NAMES, PAPER_SETS
 from analysis.vision.cores import single_threaded_blas
-from analysis.vision.fitting import FOLDS, PATHS, fit
+from analysis.vision.fitting import FOLDS, PATHS, fit, make_folds
 
 COMPONENTS = 32
 COLUMNS = [
@@ -22,14 +22,21 @@ def separate_folds(answers: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, np.n
     """The answers to use and their folds, such that no person and no photo is in two folds.
 
     A photo goes to the fold of one of the people who judged it, and its answers from other
-    folds are set aside. Otherwise a model could score by recognising the photo.
+    folds are set aside. Otherwise a model could score by recognising the photo. Classes and
+    labels are spread evenly, as uneven folds push a model that knows nothing below chance.
     """
-    random = np.random.default_rng(seed)
-    person, photo = codes(answers["participant"]), codes(answers["image"])
-    folds = (random.permutation(person.max(initial=-1) + 1) % FOLDS)[person]
-    order = random.permutation(len(answers))
-    chosen = order[np.unique(photo[order], return_index=True)[1]]
-    kept = folds == folds[chosen][photo]
+    person, photo, truth = (codes(answers[name]) for name in ("participant", "image", "true_class"))
+    first_answers = np.unique(person, return_index=True)[1]
+    folds = make_folds(codes(answers["label"]), person, seed)[first_answers][person]
+    judges = np.zeros((photo.max() + 1, FOLDS), int)
+    np.add.at(judges, (photo, folds), 1)
+    homes, loads = np.zeros(len(judges), int), np.zeros((truth.max() + 1, FOLDS))
+    classes = truth[np.unique(photo, return_index=True)[1]]
+    # Photos that have no choice go first, so that the others can even things out.
+    for own in np.argsort((judges > 0).sum(axis=1), kind="stable"):
+        homes[own] = fold = np.where(judges[own], loads[classes[own]], np.inf).argmin()
+        loads[classes[own], fold] += judges[own, fold]
+    kept = folds == homes[photo]
     return answers[kept], folds[kept]
 
 

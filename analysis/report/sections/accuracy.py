@@ -102,7 +102,7 @@ def tagged_photos(results: Results) -> Iterator[Block]:
         "Number": table["photos"].map(count),
         "Answers": table["n"].map(count),
         "People (95% interval)": with_spans(table, "accuracy", share),
-        reference or "Classifier": table["machine_accuracy"].map(percent),
+        "Classifier": table["machine_accuracy"].map(percent),
     }
     caption = "Accuracy with and without tagged photos"
     note = f"Shares of the answers. {shared.unit_note(results)}"

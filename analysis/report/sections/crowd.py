@@ -69,7 +69,14 @@ def _difficulty(results: Results, photos: pd.DataFrame) -> Iterator[Block]:
         "Wrong (95% interval)": with_spans(photos, "difficulty", percent),
     }
     yield Table("photo_difficulty", "The hardest photos", photos, pd.DataFrame(shown), rows=10)
-    captions = names + "\n" + wrong.map(percent) + " of " + shown["Judgements"] + " wrong"
+    captions = (
+        names
+        + "\n"
+        + (wrong * photos["judgements"]).map(count)
+        + " of "
+        + shown["Judgements"]
+        + " wrong"
+    )
     if found := shared.pictures(results, captions.set_axis(shown["Photo"])):
         sentence = f"On the hardest photo, {percent(wrong.max())} of the answers were wrong."
         yield Gallery("gallery_hardest", "The photos that people found hardest", sentence, found)

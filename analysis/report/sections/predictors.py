@@ -29,9 +29,12 @@ def table(results: Results) -> Iterator[Block]:
     usable = answers["label"].isin(results.classes)
     if features:
         usable &= answers["image"].isin(export.photos.index)
+    too_few = f"Cross-validation needs at least {prediction.FOLDS} participants and as many photos."
+    if answers["participant"][usable].nunique() < prediction.FOLDS:
+        raise Unavailable(too_few)
     rows, folds = prediction.separate_folds(answers[usable], results.spec.analysis.seed)
     if len(np.unique(folds)) < prediction.FOLDS:
-        raise Unavailable(f"Cross-validation needs at least {prediction.FOLDS} participants.")
+        raise Unavailable(too_few)
     ticked = factors.ticks(rows, export.factors).astype(np.float32)
     places = export.photos.index.get_indexer(rows["image"].astype(str))
     sets = prediction.feature_sets(features, places, results.spec.analysis.seed)

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 from analysis.stats import crowd
+from benchmarks.report_synthetic import Effects, simulate
+from labelling.studies import resized
 
 
 def judged(labels_by_person, truths):
@@ -44,6 +46,15 @@ def test_dawid_skene_learns_to_ignore_guessers():
 
     assert photos["majority_correct"].mean() < 0.85
     assert photos["dawid_skene_correct"].mean() > 0.93
+
+
+def test_dawid_skene_keeps_up_with_the_majority_when_each_person_judges_few_photos(spec):
+    tables = simulate(resized(spec, quota=100, judgements=3), seed=0, effects=Effects(0.5))
+
+    photos = crowd.photo_difficulty(tables["responses"], spec.class_keys)
+
+    assert photos["dawid_skene_correct"].mean() > photos["majority_correct"].mean() - 0.03
+    assert photos["true_class"].head(12).nunique() == 3
 
 
 @pytest.mark.parametrize(("second", "expected"), [("aabb", 1), ("abab", 0), ("bbaa", -1)])

@@ -22,6 +22,7 @@ def test_a_model_cannot_score_by_recognising_a_shared_photo(spec):
 
     assert set(rows["image"]) == set(shared["image"])
     assert scores["accuracy"].max() < 0.4
+    assert np.ptp(rows.groupby([folds, "true_class"]).size()) < 0.3 * len(rows) / 15
 
 
 def test_a_wide_set_that_tells_the_class_is_found_to(answers):
