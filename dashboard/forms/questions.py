@@ -24,10 +24,10 @@ class PhotoQuestionForm(KeyedForm):
 
     def prepare(self) -> None:
         super().prepare()
-        choices = self.part.get("choices", [])
+        choices: list[Design] = [*self.part.get("choices", []), *[{}] * self.SPARE_ROWS]
         self.rows = [
             ChoiceForm(self.data if self.is_bound else None, number, choice, self.spec)
-            for number, choice in enumerate([*choices, *[{}] * self.SPARE_ROWS], start=1)
+            for number, choice in enumerate(choices, start=1)
         ]
 
     def is_valid(self) -> bool:
