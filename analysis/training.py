@@ -123,13 +123,16 @@ def _classifiers(
     photos: TrainingPhotos, rows: dict[str, np.ndarray], models: list[str], progress: Progress
 ) -> list[Classifier]:
     photo_ids = np.array([photo.pk for photo in photos.test], int)
-    newest = max(photo.pk for photo in photos.all)
+    newest, seed = max(photo.pk for photo in photos.all), photos.collection.seed
     classifiers: list[Classifier] = []
     progress("Classifiers", 0, len(rows) * len(models))
     for features, values in rows.items():
         known, test = photos.split(values)
+        is_backbone = features not in (*PAPER_SETS, "all") and not features.startswith("evf_")
         for model in models:
-            result = fit(model, known, photos.labels, photos.folds, test, photos.collection.seed)
+            result = fit(
+                model, known, photos.labels, photos.folds, test, seed, one_unit=is_backbone
+            )
             classifier = new_classifier(
                 Predictions(photo_ids, result.labels, photos.truth),
                 (result.classes, result.probabilities),

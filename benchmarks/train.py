@@ -129,6 +129,10 @@ def main():
             folder = resample(folder, options.photos, scratch / "photos")
         fast = ours(folder, scratch)
         slow = {} if options.alone else baseline(folder, scratch)
+        show(fast, slow)
+
+
+def show(fast, slow):
     print(f"{'seconds':<16}{'baseline':>10}{'blindtaste':>12}{'ratio':>8}")
     for stage, seconds in fast.items():
         theirs, ratio = (f"{slow[stage] / by:.1f}" if stage in slow else "" for by in (1, seconds))

@@ -73,17 +73,19 @@ def fit(
     test: ArrayLike | None = None,
     seed: int = 0,
     quick: bool = False,
+    one_unit: bool = False,
 ) -> Fit:
     """Fit `nb`, `log` or `rf` at the setting with the lowest cross-validated Brier score.
 
     `quick` grows a smaller forest, for tables of many fits where a point matters little.
+    `one_unit` scales all columns alike, which keeps the distances that an embedding has learnt.
     """
     train = np.asarray(train, np.float32)
     test = train[:0] if test is None else np.asarray(test, np.float32)
     classes, codes = np.unique(np.asarray(labels), return_inverse=True)
     folds = np.unique(folds, return_inverse=True)[1]
     scored = _scorable(codes, folds)
-    problem = Problem(train, codes, folds, test, seed, quick)
+    problem = Problem(train, codes, folds, test, seed, quick, one_unit)
     with single_threaded_blas() if train.size < SMALL_MATRIX else nullcontext():
         best, loss = _best(PATHS[model](problem), codes, scored)
     guesses = best.held_out.argmax(axis=1)

@@ -24,6 +24,7 @@ class Problem:
     test: np.ndarray
     seed: int
     quick: bool = False
+    one_unit: bool = False
 
     @property
     def n_classes(self) -> int:
@@ -38,6 +39,8 @@ class Problem:
         mean = self.train.mean(axis=0, dtype=np.float64).astype(np.float32)
         train, test = self.train - mean, self.test - mean
         spread = np.sqrt(np.einsum("ij,ij->j", train, train) / len(train))
+        if self.one_unit:
+            spread[spread > 0] = np.sqrt(np.mean(spread**2))
         scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
         train *= scale
         test *= scale

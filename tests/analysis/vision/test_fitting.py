@@ -139,3 +139,13 @@ def test_lookalikes_are_reported_only_across_classes():
     rows = np.random.default_rng(0).normal(size=(30, 64)).astype(np.float32)
     rows[4], rows[9] = 3 * rows[2] + 0.01, rows[6]
     assert list(lookalikes(rows, np.arange(30) % 3)) == [(4, 2)]
+
+
+def test_with_one_unit_turning_an_embedding_changes_nothing():
+    train, labels, test = blobs(90, 6)
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(6, 6)))[0]
+    plain, turned = (
+        fit("log", train @ axes, labels, make_folds(labels), test @ axes, one_unit=True)
+        for axes in (np.eye(6), turn)
+    )
+    assert plain.probabilities == pytest.approx(turned.probabilities, abs=0.01)
