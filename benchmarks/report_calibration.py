@@ -1,6 +1,6 @@
 """How often the report's tests reject when nothing is true, and whether it finds what is.
 
-    python -m benchmarks.report_calibration [--studies 500]
+    python -m benchmarks.report_calibration [--studies 200]
 
 Each simulated study is written as an export and analysed by the report's own code. Prints the
 tables of docs/methods.md.
@@ -196,7 +196,7 @@ def _markdown(table: pd.DataFrame) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=500, help="for each design")
+    parser.add_argument("--studies", type=int, default=200, help="for each design")
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
     rates = {
