@@ -139,7 +139,7 @@ def reclaim(participant: Participant, spec: StudySpec, answering: int | None = N
     if waiting and answering is None and waiting[0].slot_id:
         given.append(waiting.pop(0))
     Trial.objects.bulk_update(given, ["slot"])
-    Slot.objects.filter(pk__in=[trial.slot_id for trial in given]).update(spare=0)
+    Slot.objects.filter(pk__in=[trial.slot_id for trial in given if trial.slot_id]).update(spare=0)
     participant.trials.filter(pk__in=[trial.pk for trial in waiting]).delete()
     classes = [trial.true_class for trial in waiting]
     cards = draw(run, spec, participant.arm, classes, _photos_of(participant))

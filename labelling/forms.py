@@ -26,7 +26,7 @@ class Field:
 
     def __init__(self, question: QuestionSpec, spec: StudySpec) -> None:
         self.question, self.kind = question, KINDS[question.type]
-        self.language = translation.get_language()
+        self.language = str(translation.get_language())
         self.name, self.text = question.key, question.text.get(self.language)
         self.options = self.kind.options(question, spec)
         self.cleaner = self.kind.field(question, self.options)

@@ -15,7 +15,8 @@ WAITING = "participant_id = p.id AND answered_at IS NULL AND position IS NOT NUL
 WHEREABOUTS = f"""
     SELECT p.*, run.mode, run.study_id, study.revision, study.code AS study_code,
         trial.id AS trial_id, trial.key, trial.position,
-        (SELECT key FROM labelling_trial WHERE {WAITING} ORDER BY position LIMIT 1 OFFSET 1) AS ahead
+        (SELECT key FROM labelling_trial WHERE {WAITING}
+            ORDER BY position LIMIT 1 OFFSET 1) AS ahead
     FROM labelling_participant p
     JOIN labelling_run run ON run.id = p.run_id
     JOIN labelling_study study ON study.id = run.study_id

@@ -86,7 +86,8 @@ def check_batch(study: Study, path: Path | str) -> list[tuple[object, ...]]:
         by_code[claim.code] = claim
     by_id.pop("", None)
     by_code.pop("", None)
-    rows, lines_of = [], {}
+    rows: list[tuple[object, ...]] = []
+    lines_of: dict[int, int] = {}
     for line, given_id, given_code in _batch_rows(Path(path)):
         code = re.sub(r"\s", "", given_code).upper()
         found = by_id.get(given_id.casefold(), [])

@@ -104,7 +104,7 @@ def as_stimulus(data: bytes, frame: str, size: int) -> Image.Image:
 
 def _orientation(picture: Image.Image) -> int:
     # Not picture.getexif(), for which Pillow would decode a whole PNG.
-    orientation = Image.Image.getexif(picture).get(ExifTags.Base.Orientation)
+    orientation = Image.Image.getexif(picture).get(ExifTags.Base.Orientation, 1)
     return orientation if orientation in range(1, 9) else 1
 
 

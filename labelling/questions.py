@@ -23,7 +23,7 @@ class Kind:
 
     def options(self, question: QuestionSpec, spec: StudySpec) -> Options:
         return [
-            (str(value), choice.label.get(get_language()))
+            (str(value), choice.label.get(str(get_language())))
             for value, choice in zip(question.values, question.choices, strict=True)
             if choice.max_age is None or choice.max_age >= spec.minimum_age
         ]

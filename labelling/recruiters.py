@@ -152,7 +152,7 @@ def missing_setup(spec: StudySpec) -> Iterator[str]:
         if recruiter.preset == "sona" and "XXXX" not in recruiter.urls.get("finished", ""):
             yield f"{place}: paste SONA's client-side credit URL, with its XXXX, as urls.finished."
         if recruiter.preset == "connect" and "finished" not in recruiter.urls | recruiter.codes:
-            yield f"{place}: paste Connect's redirect as urls.finished, or its code as codes.finished."
+            yield f"{place}: give Connect's redirect as urls.finished, or codes.finished."
         known = {"id", "code", *PRESETS[recruiter.preset].parameters, *recruiter.parameters}
         for name in set(re.findall(r"\{([\w.-]+)\}", " ".join(recruiter.urls.values()))) - known:
             yield f"{place}: a URL asks for {{{name}}}. Add it to parameters, or write {{id}}."

@@ -46,8 +46,8 @@ def draw_plate(style: str, random: Random, size: int) -> Image.Image:
     picture = Image.new("RGB", (CANVAS, CANVAS), table)
     draw = ImageDraw.Draw(picture)
     dark = tuple(int(level * 0.82) for level in table)
-    for y in range(random.randint(20, 120), CANVAS, random.randint(110, 190)):
-        draw.line([(0, y), (CANVAS, y)], dark, 4)
+    for seam in range(random.randint(20, 120), CANVAS, random.randint(110, 190)):
+        draw.line([(0, seam), (CANVAS, seam)], dark, 4)
     x, y = (CANVAS / 2 + random.uniform(-60, 60) for _ in range(2))
     radius = random.uniform(235, 310)
     draw.circle((x + 10, y + 14), radius, dark)

@@ -53,7 +53,8 @@ def simulate(
     with locked(study.pk):
         study.runs.filter(mode=Run.Mode.SIMULATED).delete()
         study.runs.create(mode=Run.Mode.SIMULATED, seed=seed)
-    made, full = 0, set()
+    made = 0
+    full: set[str] = set()
     for arm in cycle(spec.arms):
         if made == asked or len(full) == len(spec.arms):
             break

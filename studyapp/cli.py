@@ -64,6 +64,8 @@ def main() -> None:
 
     from labelling.errors import Refusal
 
+    # A name that the terminal cannot show is no reason to fail after the work is done.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.settings")
     try:
         run(arguments)

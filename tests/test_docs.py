@@ -34,7 +34,7 @@ def study_files(page):
 
 
 def runs_here(words):
-    """Not those that serve, ask, replace the home, or download models: they have their own tests."""
+    """Those that serve, ask, replace the home or download models have their own tests."""
     if words[0] == "train":
         return "--features" in words and "--backbone" not in words
     others = ("serve", "demo", "createsuperuser", "backup", "restore", "ingredients", "similarity")

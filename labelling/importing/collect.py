@@ -91,9 +91,12 @@ def import_images(
         stored.add(name)
         return default_storage.save(name, ContentFile(jpeg))
 
+    def delete_unclaimed() -> None:
+        for name in stored:
+            default_storage.delete(name)
+
     with ExitStack() as stack:
-        # Whatever is still in `stored` at the end belongs to no photo.
-        stack.callback(lambda: [default_storage.delete(name) for name in stored])
+        stack.callback(delete_unclaimed)
         sources, skipped = find_sources(Path(path), stack, class_names)
         class_names |= {source.class_name for source in sources if source.class_name}
         notes = (

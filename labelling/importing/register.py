@@ -122,7 +122,7 @@ def _originals(photos: Sequence[Photo], copies: list[tuple[int, int]]) -> dict[i
         pixels = photo.original_width * photo.original_height
         return bool(photo.pk), not photo.copy_of_id, pixels, photo.original_quality or 100
 
-    originals = {}
+    originals: dict[int, int] = {}
     for cluster in clusters(len(photos), copies):
         if len(cluster) > 1:
             best = max(cluster, key=merit)

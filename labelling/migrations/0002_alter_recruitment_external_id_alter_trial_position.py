@@ -4,20 +4,23 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('labelling', '0001_initial'),
+        ("labelling", "0001_initial"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='recruitment',
-            name='external_id',
+            model_name="recruitment",
+            name="external_id",
             field=models.CharField(max_length=200, null=True),
         ),
         migrations.AlterField(
-            model_name='trial',
-            name='position',
-            field=models.PositiveSmallIntegerField(blank=True, help_text='From 1. Empty once set aside, as not loading or withdrawn.', null=True),
+            model_name="trial",
+            name="position",
+            field=models.PositiveSmallIntegerField(
+                blank=True,
+                help_text="From 1. Empty once set aside, as not loading or withdrawn.",
+                null=True,
+            ),
         ),
     ]

@@ -4,7 +4,7 @@ from labelling.models.photos import Collection
 from labelling.tokens import new_code, new_token
 
 
-class Study(models.Model):
+class Study(models.Model):  # type: ignore[django-manager-missing]
     """Read its design with `labelling.definition.spec_of`, change it with `studies.revise`."""
 
     class State(models.TextChoices):
@@ -34,7 +34,8 @@ class Study(models.Model):
         return self.slug
 
 
-class StudyText(models.Model):
+# modeltranslation swaps in a manager that the type checker cannot follow.
+class StudyText(models.Model):  # type: ignore[django-manager-missing]
     study = models.ForeignKey(Study, models.CASCADE, related_name="texts")
     key = models.CharField(max_length=200, help_text="Its place, such as questions.age.text.")
     value = models.TextField(blank=True)

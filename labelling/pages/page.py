@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 @cache
 def _inline(name: str) -> SafeString:
-    """Styles and script travel inside each page: on a poor connection, one request fewer to lose."""
+    """Styles and script travel inside each page, so that a poor connection cannot lose them."""
     return mark_safe("".join(map(str.strip, render_to_string(f"labelling/{name}").splitlines())))
 
 

@@ -65,7 +65,7 @@ def _classes(spec: StudySpec) -> Iterator[Mistake]:
         yield (
             "judgements",
             (
-                f"{spec.judgements} people cannot judge a photo when the quotas add up to {people}. "
+                f"{spec.judgements} people cannot judge a photo if the quotas add up to {people}. "
                 "Lower the judgements or raise the quotas."
             ),
         )

@@ -72,7 +72,7 @@ def validate_study(data: Mapping[str, Any], name: str = "The study") -> StudySpe
 
 
 def dump_study(spec: StudySpec) -> str:
-    data = {"format": FORMAT} | spec.model_dump(mode="json", exclude_defaults=True)
+    data: dict[str, Any] = {"format": FORMAT} | spec.model_dump(mode="json", exclude_defaults=True)
     # Spelled out even at their defaults, as these are what a reader looks for and edits.
     data |= {"photos_per_class": spec.photos_per_class, "judgements": spec.judgements}
     for written, arm in zip(data["arms"], spec.arms, strict=True):

@@ -2,6 +2,7 @@
 
 import re
 from typing import Annotated, Any, Literal
+from unicodedata import normalize
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -61,7 +62,7 @@ class FactorSpec(Named):
 
 class ArmSpec(Named):
     language: Language = "en"
-    quota: int = Field(100, ge=1, le=1_000_000)
+    quota: int = Field(default=100, ge=1, le=1_000_000)
     home_class: Key | None = None
     country: Annotated[str, Field(pattern=r"^[A-Za-z]{2}$"), AfterValidator(str.upper)] | None = (
         None
@@ -84,7 +85,7 @@ class QuestionSpec(Part):
     key: Key
     type: Annotated[QuestionType, AnyCase]
     text: Text = Text()
-    choices: list[ChoiceSpec] = Field([], max_length=500)
+    choices: list[ChoiceSpec] = Field(default=[], max_length=500)
     minimum: int | None = None
     maximum: int | None = None
     personal: bool = False
@@ -104,7 +105,7 @@ class RecruiterSpec(Part):
     key: Key
     preset: Annotated[Preset, AnyCase] = "anonymous"
     id_parameter: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,50}$")] | None = None
-    parameters: list[str] = Field([], max_length=20)
+    parameters: list[str] = Field(default=[], max_length=20)
     codes: dict[Outcome, Annotated[str, Field(min_length=1, max_length=100)]] = {}
     urls: dict[Outcome, Annotated[str, AfterValidator(_address)]] = {}
 
@@ -128,13 +129,13 @@ class ConsentSpec(Part):
 
 
 class Quality(Part):
-    fast_seconds: float = Field(2.0, ge=0)
+    fast_seconds: float = Field(default=2.0, ge=0)
     exclude: list[Flag] = []
 
 
 class Retention(Part):
-    recruiter_ids_days: int = Field(90, ge=0, le=36_500)
-    abandoned_answers_days: int | None = Field(None, ge=1, le=36_500)
+    recruiter_ids_days: int = Field(default=90, ge=0, le=36_500)
+    abandoned_answers_days: int | None = Field(default=None, ge=1, le=36_500)
 
 
 class ModelSpec(Part):
@@ -145,9 +146,9 @@ class ModelSpec(Part):
 
 
 class Analysis(Part):
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     reference_classifier: str | None = None
-    models: list[ModelSpec] = Field([], max_length=100)
+    models: list[ModelSpec] = Field(default=[], max_length=100)
     # By question: the lowest number of the high group, or a choice's [low, high] keys.
     cuts: dict[str, int | tuple[str, str]] = {}
 
@@ -155,20 +156,20 @@ class Analysis(Part):
 class StudySpec(Part):
     format: int = FORMAT
     languages: list[Language] = []
-    photos_per_class: int = Field(3, ge=1, le=200)
-    judgements: int = Field(1, ge=1, le=1000)
+    photos_per_class: int = Field(default=3, ge=1, le=200)
+    judgements: int = Field(default=1, ge=1, le=1000)
     confidence: Annotated[Literal["single", "per_class"], AnyCase] = "single"
-    minimum_age: int = Field(18, ge=0, le=120)
-    lease_minutes: float = Field(30, gt=0, le=60 * 24 * 30)
+    minimum_age: int = Field(default=18, ge=0, le=120)
+    lease_minutes: float = Field(default=30, gt=0, le=60 * 24 * 30)
     show_score: bool = False
     texts: Texts = Texts()
     consent: ConsentSpec = ConsentSpec()
     classes: list[ClassSpec] = Field(min_length=2, max_length=150)
     arms: list[ArmSpec] = Field(min_length=1, max_length=100)
-    factors: list[FactorSpec] = Field([], max_length=50)
-    photo_questions: list[QuestionSpec] = Field([], max_length=50)
-    questions: list[QuestionSpec] = Field([], max_length=200)
-    recruiters: list[RecruiterSpec] = Field([], max_length=50)
+    factors: list[FactorSpec] = Field(default=[], max_length=50)
+    photo_questions: list[QuestionSpec] = Field(default=[], max_length=50)
+    questions: list[QuestionSpec] = Field(default=[], max_length=200)
+    recruiters: list[RecruiterSpec] = Field(default=[], max_length=50)
     quality: Quality = Quality()
     retention: Retention = Retention()
     analysis: Analysis = Analysis()
@@ -223,5 +224,5 @@ class StudySpec(Part):
 
 
 def plain_name(name: str) -> str:
-    """A class's name without what people vary: letter case, and space, dash or underscore."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+    """A class's name without what people vary: case, width, and space, dash or underscore."""
+    return re.sub(r"[\s_-]+", "_", normalize("NFKC", name).strip().casefold())

@@ -37,7 +37,7 @@ def test_texts_are_stored_through_modeltranslation(study):
 def test_one_photo_too_few_is_refused_with_the_numbers():
     study = make_study(collection=make_collection(test=17), quota=2, opened=False)
 
-    with pytest.raises(Refusal, match="kochbar needs 18 and has 17. Lower the quota to 1 per arm"):
+    with pytest.raises(Refusal, match=r"kochbar needs 18 and has 17. Lower the quota to 1 per arm"):
         open_study(study)
 
     assert Study.objects.get().state == "draft"
