@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from analysis.predictions import predicted_classes, ranked_classifiers
+from analysis.tidy import classifiers_of, study_labels
 from dashboard.words import FLAGS
 from labelling.classes import class_keys
 from labelling.models import Participant, Run, Trial
@@ -56,7 +56,7 @@ def live_figures(run: Run, spec: StudySpec) -> Live:
     standing = list(people.values_list("arm", "standing").annotate(Count("pk")))
     finished = people.filter(status=Status.COMPLETE, finished_at__isnull=False)
     times = list(finished.values_list("arm", "started_at", "finished_at"))
-    classifier, answers = _answers(run, spec)
+    classifier, answers = _answers(run)
 
     def group(key: str, title: str, arms: list[str]) -> Group:
         counts: Counter[str] = Counter()
@@ -93,11 +93,9 @@ Answers = Counter[tuple[str, str, str | None]]
 """By true class, the person's label, and the classifier's."""
 
 
-def _answers(run: Run, spec: StudySpec) -> tuple[str, dict[str, Answers]]:
-    collection = run.study.collection
-    ranked = ranked_classifiers(collection, spec.analysis.reference_classifier or "")
-    predicted = predicted_classes(ranked[0]) if ranked else {}
-    keys = class_keys(collection, spec)
+def _answers(run: Run) -> tuple[str, dict[str, Answers]]:
+    ranked = classifiers_of(run.study)
+    predicted = study_labels(ranked[0], run.study) if ranked else {}
     trials = Trial.objects.filter(
         participant__run=run, participant__status=Status.COMPLETE
     ).exclude(label="")
@@ -105,10 +103,7 @@ def _answers(run: Run, spec: StudySpec) -> tuple[str, dict[str, Answers]]:
     for arm, photo, truth, label in trials.values_list(
         "participant__arm", "photo", "true_class", "label"
     ):
-        # A class outside the study is a wrong answer; no prediction is no answer.
-        answers[arm][
-            truth, label, keys.get(predicted[photo], "") if photo in predicted else None
-        ] += 1
+        answers[arm][truth, label, predicted.get(photo)] += 1
     return (ranked[0].name if ranked else ""), answers
 
 

@@ -11,7 +11,6 @@ from analysis import tidy
 from analysis.export.answers import Answers, Table
 from analysis.export.full_columns import TABLE_NAMES
 from analysis.export.public import PublicAnswers
-from analysis.predictions import predicted_classes
 from labelling import table_writer
 from labelling.definition import spec_of
 from labelling.errors import Refusal, suggest
@@ -127,7 +126,7 @@ def _tables(answers: Answers, folder: Path, full: bool) -> Iterator[Table]:
     judged = tidy.judged_photos(run)
     images = dict(judged.values_list("pk", "name")) if classifiers else {}
     predictions = (
-        tidy.prediction_rows(item.name, predicted_classes(item), images, names)
+        tidy.prediction_rows(item.name, tidy.study_labels(item, run.study), images)
         for item in classifiers
     )
     yield Table("predictions", tidy.PREDICTION_COLUMNS, predictions)

@@ -45,9 +45,10 @@ def further_tables(
         (
             photo.name,
             names.get(photo.photo_class_id or 0),
-            _file_name(number),
+            None if photo.withdrawn else _file_name(number),
             LIST_MARK.join(photo.tags) or None,
             int(photo.withdrawn),
+            number - 1,
         )
         for number, photo in enumerate(photos, start=1)
     ]
@@ -64,6 +65,8 @@ def write_photos(folder: Path, photos: Sequence[Photo], progress: Progress) -> N
     """Under new names: a path as imported may be one that this file system cannot have."""
 
     def copy(number: int) -> None:
+        if photos[number].withdrawn:  # Perhaps for a face in it, or for its copyright.
+            return
         target = folder / _file_name(number + 1)
         with default_storage.open(photos[number].file) as source, target.open("wb") as file:
             shutil.copyfileobj(source, file)

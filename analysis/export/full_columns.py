@@ -69,9 +69,10 @@ COLUMNS = {
     "photos": [
         IMAGE,
         TRUE_CLASS,
-        kept("file", "The photo as shown. Each file in features/ has a row per row of this table."),
+        kept("file", "The photo as shown. Empty if it has been withdrawn."),
         kept("tags", f"The researchers' tags, joined by {LIST_MARK}."),
         count("withdrawn", "Whether the photo has been withdrawn.", YES_NO),
+        count("feature_row", "Its row in each file of features/, counted from 0."),
     ],
     "codes": [
         CODE,

@@ -18,6 +18,7 @@ from analysis.tidy.rows import (
     reference_labels,
     response_rows,
     responses_of,
+    study_labels,
 )
 
 __all__ = [
@@ -36,4 +37,5 @@ __all__ = [
     "response_columns",
     "response_rows",
     "responses_of",
+    "study_labels",
 ]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
-from analysis.predictions import predicted_classes, ranked_classifiers
+from analysis.predictions import class_probabilities, predicted_classes, ranked_classifiers
 from analysis.tidy.columns import FLAGS, LIST_MARK, further_response_columns
 from labelling.classes import class_keys
 from labelling.definition import spec_of
@@ -112,14 +112,27 @@ def response_rows(spec: StudySpec, run: Run, trials: QuerySet[Trial]) -> list[Ro
     )
 
 
-def prediction_rows(
-    classifier: str, labels: dict[int, int], images: dict[int, str], names: dict[int, str]
-) -> list[Row]:
-    """`labels` is from `predicted_classes`. `images` and `names` name photos and classes by id."""
+def study_labels(classifier: "Classifier", study: Study) -> dict[int, str]:
+    """By photo id, the classifier's label as the study's key.
+
+    People choose among the study's classes alone, so a classifier that knows further ones does
+    too, if it gave probabilities. Otherwise such a label keeps its folder's name.
+    """
+    spec, labels = spec_of(study), predicted_classes(classifier)
+    names, inside = class_names(study.collection, spec), class_keys(study.collection, spec)
+    if set(labels.values()) - set(inside) and (found := class_probabilities(classifier)):
+        photo_ids, class_ids, matrix = found
+        if columns := [n for n, pk in enumerate(class_ids.tolist()) if pk in inside]:
+            likeliest = class_ids[columns][matrix[:, columns].argmax(axis=1)]
+            for photo, label in zip(photo_ids.tolist(), likeliest.tolist(), strict=True):
+                labels[photo] = labels[photo] if labels[photo] in inside else label
+    return {photo: names[label] for photo, label in labels.items()}
+
+
+def prediction_rows(classifier: str, labels: dict[int, str], images: dict[int, str]) -> list[Row]:
+    """`labels` is from `study_labels`. `images` names photos by id."""
     return [
-        (classifier, image, names[labels[photo]])
-        for photo, image in images.items()
-        if photo in labels
+        (classifier, image, labels[photo]) for photo, image in images.items() if photo in labels
     ]
 
 
@@ -131,10 +144,8 @@ def classifiers_of(study: Study) -> list["Classifier"]:
 def reference_labels(study: Study, photos: Iterable[int]) -> dict[int, str]:
     """By photo id, for those that the reference classifier has labelled."""
     classifiers = classifiers_of(study)
-    if not classifiers:
-        return {}
-    labels, names = predicted_classes(classifiers[0]), class_names(study.collection, spec_of(study))
-    return {photo: names[labels[photo]] for photo in photos if photo in labels}
+    labels = study_labels(classifiers[0], study) if classifiers else {}
+    return {photo: labels[photo] for photo in photos if photo in labels}
 
 
 def class_names(collection: Collection, spec: StudySpec) -> dict[int, str]:

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
 from analysis.models import Job
-from analysis.predictions import ranked_classifiers
+from analysis.predictions import predicted_classes, ranked_classifiers
 from dashboard import roles
 from dashboard.api import inputs, shapes
 from dashboard.api.paging import Pages
@@ -88,12 +88,13 @@ class Predictions(CollectionView):
     def get(self, request: Request, slug: str) -> Response:
         """All predictions, with the class folders' names as labels."""
         collection = roles.collection_for(request.user, slug)
+        names = dict(collection.classes.values_list("pk", "name"))
         return prediction_page(
             Pages().begin(request),
             ranked_classifiers(collection),
             checked(inputs.PredictionQuery, request.query_params).get("classifier"),
             collection.photos.all(),
-            dict(collection.classes.values_list("pk", "name")),
+            lambda item: {photo: names[pk] for photo, pk in predicted_classes(item).items()},
         )
 
     @starts_job(inputs.Upload)

@@ -1,6 +1,6 @@
 """What the views share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -16,7 +16,6 @@ from rest_framework.serializers import Serializer
 
 from analysis import jobs, tidy
 from analysis.models import Classifier
-from analysis.predictions import predicted_classes
 from dashboard import log
 from dashboard.api.paging import Pages
 from dashboard.api.shapes import JobSerializer
@@ -67,7 +66,7 @@ def prediction_page(
     classifiers: list[Classifier],
     only: str | None,
     photos: QuerySet[Photo],
-    class_names: dict[int, str],
+    labels_of: Callable[[Classifier], dict[int, str]],
 ) -> Response:
     """A page holds one classifier's, as each has all of its predictions packed in one row."""
     if only:
@@ -79,10 +78,10 @@ def prediction_page(
     if place >= len(classifiers):
         return table(pages, tidy.PREDICTION_COLUMNS, [])
     later = photos.filter(pk__gt=after).order_by("pk").values_list("pk", "name")
-    labels = predicted_classes(classifiers[place])
+    labels = labels_of(classifiers[place])
     labelled = islice((photo for photo in later.iterator() if photo[0] in labels), pages.size + 1)
     images = dict(pages.cut(list(labelled), lambda photo: (place, photo[0])))
     if pages.last is None and place + 1 < len(classifiers):
         pages.last = (place + 1, 0)
-    rows = tidy.prediction_rows(classifiers[place].name, labels, images, class_names)
+    rows = tidy.prediction_rows(classifiers[place].name, labels, images)
     return table(pages, tidy.PREDICTION_COLUMNS, rows)

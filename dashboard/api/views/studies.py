@@ -89,7 +89,7 @@ class Predictions(View):
             tidy.classifiers_of(study),
             checked(inputs.PredictionQuery, request.query_params).get("classifier"),
             tidy.judged_photos(_run(request, study)),
-            tidy.class_names(study.collection, spec_of(study)),
+            lambda classifier: tidy.study_labels(classifier, study),
         )
 
 

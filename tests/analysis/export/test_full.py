@@ -6,8 +6,10 @@ from django.core.files.storage import default_storage
 from analysis.coding.work import code_comment
 from analysis.export import export_study
 from analysis.features import photo_features
+from analysis.predictions import predicted_classes
 from analysis.report.export import Export
 from analysis.training import train
+from labelling.withdrawn_photos import withdraw_photos
 from tests.builders import make_collection, make_study, take_part
 from tests.exports import rows_of
 
@@ -64,3 +66,31 @@ def test_public_codings_follow_the_new_ids_and_quote_nobody(studied, tmp_path):
     ]
     assert not any("aunt" in path.read_text() for path in tmp_path.glob("*.*"))
     assert Export(tmp_path, None).answers["correct"].sum() == 18
+
+
+def test_a_withdrawn_photo_keeps_its_row_and_is_not_published(studied, tmp_path):
+    photo = studied.collection.photos.filter(trials__isnull=False).first()
+    withdraw_photos([photo])
+
+    export_study(studied, tmp_path, full=True, public=True)
+
+    files = {row["image"]: row["file"] for row in rows_of(tmp_path, "photos")}
+    assert (files[photo.name], len(files), len(list(tmp_path.glob("photos/*")))) == ("", 18, 17)
+
+
+def test_a_classifier_chooses_among_the_studys_classes_as_people_do(db, tmp_path):
+    collection = make_collection(test=18, train=6, classes=("china", "us", "germany", "france"))
+    study = make_study(collection=collection)
+    [classifier] = train(collection, ["histogram"], ["log"]).classifiers
+    people = [take_part(study, arm) for arm in ("china", "us", "germany") * 2]
+    given = predicted_classes(classifier)
+    shown = [trial.photo_id for person in people for trial in person.trials.all()]
+    assert collection.classes.get(name="france").pk in {given[photo] for photo in shown}
+
+    export_study(study, tmp_path, full=True)
+
+    keys = ("xiachufang", "allrecipes", "kochbar")
+    assert {row["image"]: row["label"] for row in rows_of(tmp_path, "predictions")} == {
+        row["image"]: max(keys, key=lambda key: float(row[f"p_{key}"]))
+        for row in rows_of(tmp_path, "probabilities")
+    }
