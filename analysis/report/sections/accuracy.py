@@ -33,7 +33,10 @@ def per_person(results: Results) -> Iterator[Block]:
         "participant", columns=None
     )
     data.insert(0, "arm", results.export.people["arm"])
-    yield Table("accuracy_per_person", "Each participant's accuracy", data.reset_index(), rows=0)
+    data = data.reset_index()
+    # A column for each of many classes would not fit a printed page.
+    shown = data.iloc[:, :3].set_axis(["Participant", "Arm", "Accuracy"], axis=1)
+    yield Table("accuracy_per_person", "Each participant's accuracy", data, shown, rows=0)
 
 
 def by_arm_and_class(results: Results) -> Iterator[Block]:
