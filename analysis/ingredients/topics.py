@@ -76,14 +76,18 @@ def ingredient_scores(
         return kept @ ingredients
     scores = np.zeros((len(kept), ingredients.shape[1]), np.float32)
     for topic, shares in zip(kept.T, ingredients, strict=True):
-        # An ingredient that was never drawn into the topic has only the prior's sliver of it.
+        # For speed, ingredients that have only the prior's sliver of a topic get no score from it.
         columns = np.flatnonzero(shares > shares.min()) if np.ptp(shares) else slice(None)
         scores[:, columns] = np.maximum(scores[:, columns], np.outer(topic, shares[columns]))
     return scores
 
 
 def tune(examples: Examples, count: int, prior: Prior, seed: int) -> Iterator[Choice]:
-    """The best ingredient threshold for each head and topic threshold, by cross-validation."""
+    """The best ingredient threshold for each head and topic threshold.
+
+    Only the head is cross-validated. The topics come from all these training recipes, as fitting
+    them for each fold would take five times as long, so a choice's F1 can be a little high.
+    """
     topics = fit_topics(examples.truth, count, prior, seed)
 
     def regress(ridge: float, known: np.ndarray, held_out: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from analysis.ingredients.lines import dish_in_title
 from analysis.ingredients.prompts import TextVectors
 from analysis.ingredients.vocabulary import read_corrections, simplify
 from analysis.models import IngredientModel
-from analysis.report.page import write_page
+from analysis.report.page import files_of, write_page
 from analysis.report.wording import listed, some
 from analysis.representations import (
     Outcome,
@@ -28,6 +28,7 @@ from labelling.errors import Refusal
 from labelling.folders import staged
 from labelling.models import Collection, Photo
 from labelling.progress import Progress, silent
+from labelling.studyfile.spec import plain_name
 from labelling.table_writer import write_frame
 
 FEWEST_RECIPES = 10
@@ -54,7 +55,7 @@ def train_ingredients(
     splits = [_random_split(photos, collection.seed, notes)]
     splits += _unseen_splits(photos, collection.seed, notes)
 
-    with staged(out, replaces=("tables/*", "figures/*")) as folder:
+    with staged(out, files_of(out / "report.html")) as folder:
         features = _features(photos, backbone, notes, progress)
         texts = TextVectors(_earlier_arrays(earlier, collection, list(features)))
         recipes = Recipes(lists, joined(features), None, {})
@@ -101,12 +102,17 @@ def _with_ingredients(
 
 
 def _random_split(photos: Sequence[Photo], seed: int, notes: list[str]) -> Split:
-    groups = np.array([photo.group or f"photo {photo.name}" for photo in photos])
+    groups = np.array([photo.group.casefold() or f"photo {photo.name}" for photo in photos])
     test = np.array([photo.split == Photo.Split.TEST for photo in photos])
     if not test.any() or (~test).sum() < FEWEST_TO_TRAIN:
         notes.append("The collection's own split leaves one side too small, so one was drawn.")
-        groups = np.arange(len(photos))
-        test = deal_groups(groups, seed) == 0
+        rounds = deal_groups(groups, seed)
+        test = rounds == rounds.max()
+    if (~test).sum() < FEWEST_TO_TRAIN:
+        raise Refusal(
+            "The photos cannot be split into training and test, as a group stays on one side. "
+            "Import them with more groups, or without the column group."
+        )
     return Split(RANDOM, np.flatnonzero(~test), np.flatnonzero(test), groups)
 
 
@@ -114,7 +120,7 @@ def _unseen_splits(photos: Sequence[Photo], seed: int, notes: list[str]) -> list
     """Rounds that between them hold out every dish once, so that no lucky draw decides."""
     dishes = np.array(
         [
-            photo.photo_class.name.casefold() if photo.photo_class else dish_in_title(photo.title)
+            plain_name(photo.photo_class.name) if photo.photo_class else dish_in_title(photo.title)
             for photo in photos
         ]
     )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from labelling.errors import Refusal
+from labelling.studyfile.spec import plain_name
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Dishes:
         cls, dish: Sequence[str], family: Sequence[str] = (), recipe: Sequence[str] = ()
     ) -> "Dishes":
         """One label per photo. A dish's family or recipe need stand on only one of its rows."""
+        dish, family = _one_spelling(dish), _one_spelling(family)
         of_photo, names = pd.factorize(np.asarray(dish, dtype=object))
         if len(names) < 2:
             raise Refusal(
@@ -45,6 +47,13 @@ class Dishes:
     def family_codes(self) -> np.ndarray:
         """A number for each dish's family, or -1 where it is unknown."""
         return pd.factorize(pd.Series([family or None for family in self.families]))[0]
+
+
+def _one_spelling(names: Sequence[str]) -> list[str]:
+    """Names that differ only in case or spacing, all as the first of them is written."""
+    first: dict[str, str] = {}
+    spelling = {name: first.setdefault(plain_name(name), name) for name in dict.fromkeys(names)}
+    return [spelling[name] for name in names]
 
 
 def _per_dish(dish: Sequence[str], values: Sequence[str], what: str) -> list[str]:

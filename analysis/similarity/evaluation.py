@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from analysis.report.page import write_page
+from analysis.report.page import files_of, write_page
 from analysis.report.wording import some
 from analysis.representations import (
     Outcome,
@@ -38,7 +38,7 @@ def evaluate_similarity(
     representations: Sequence[str] | None = None,
     progress: Progress = silent,
 ) -> Outcome:
-    """Both sides of the split take part, as nothing is learnt. Copies and withdrawn do not."""
+    """Both sides of the split take part. Copies and withdrawn photos do not."""
     counted = collection.photos.counted()
     photos = list(
         counted.exclude(photo_class=None).prefetch_related("photo_class").order_by("name")
@@ -92,7 +92,7 @@ def _evaluate(
     out: Path,
     progress: Progress,
 ) -> Outcome:
-    with staged(out, replaces=("tables/*", "figures/*")) as folder:
+    with staged(out, files_of(out / "report.html")) as folder:
         results = [measure(name, rows, dishes, progress) for name, rows in representations]
         if not results:
             raise Refusal(" ".join(notes))

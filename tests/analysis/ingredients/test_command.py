@@ -73,14 +73,36 @@ def test_corrections_are_used_by_the_next_training_too(collection, tmp_path):
     (tmp_path / "mine.csv").write_text("phrase,name\ndry white wine,white wine\n")
     train = "ingredients", "train", "recipes", "--out", tmp_path / "out"
     run(*train, "--vocabulary", tmp_path / "mine.csv")
+    own = tmp_path / "out/tables/mine.csv"
+    own.touch()
 
     said = run(*train)
 
+    assert own.exists()
     assert "white wine (" in run("ingredients", "predict", "recipes", tmp_path / "red0.png")
     assert len(default_storage.listdir(f"ingredients/{collection.pk}")[1]) == 1
     assert "no scores for unseen dishes" in said
     table = read(tmp_path / "out/ingredients.csv")
     assert table["f1"].isna().tolist() == (table["split"] == "unseen_dishes").tolist()
+
+
+def test_a_drawn_split_keeps_a_group_together_in_any_case(collection, tmp_path):
+    collection.photos.update(split="test", title="")
+    for colour in DISHES:
+        collection.photos.filter(name__startswith=colour).update(group=colour)
+        collection.photos.filter(name__regex=f"^{colour}[0-4]").update(group=colour.upper())
+
+    run("ingredients", "train", "recipes", "--out", tmp_path / "out")
+
+    tested = read(tmp_path / "out/tables/predictions.csv")["image"]
+    assert (len(tested), tested.str[:3].nunique()) == (10, 1)
+
+
+def test_a_single_group_cannot_be_split(collection, tmp_path):
+    collection.photos.update(split="test", group="one cook")
+
+    with pytest.raises(CommandError, match="a group stays on one side"):
+        run("ingredients", "train", "recipes", "--out", tmp_path / "out")
 
 
 def test_a_collection_without_ingredients_is_refused(collection, tmp_path):

@@ -120,3 +120,13 @@ def test_search_finds_a_photo_first_and_leaves_out_the_withdrawn(db, tmp_path):
     assert found["ingredients"] == []
     said = run("search", "food", tmp_path / "query.jpg", "--count", 1, "--representation", "evf")
     assert said.splitlines()[-1].endswith("us/1.jpg  us")
+
+
+def test_a_second_run_replaces_only_the_first_runs_files(evaluate, tmp_path):
+    evaluate(np.eye(2), "dish,family\npie,sweet\nsoup,warm\n")
+    stale, own = tmp_path / "out/tables/contrast_cases.csv", tmp_path / "out/tables/mine.csv"
+    own.write_text(stale.read_text())
+
+    evaluate(np.eye(2), "dish\npie\nsoup\n")
+
+    assert own.exists() and not stale.exists()

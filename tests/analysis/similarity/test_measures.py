@@ -147,3 +147,9 @@ def test_agreement_ignores_order_and_empty_places():
     result = agreement(np.array([[1, 2, 3, -1]]), np.array([[3, 4, 1, -1]]))
 
     assert (result["overlap"][0], result["jaccard"][0]) == pytest.approx((2 / 3, 2 / 4))
+
+
+def test_spellings_of_a_dish_or_family_are_one():
+    dishes = Dishes.from_labels(["Pho bo", "pho_bo", "ramen"], ["Soup", "soup", "SOUP"])
+
+    assert (dishes.names, dishes.families) == (["Pho bo", "ramen"], ["Soup", "Soup"])
