@@ -48,11 +48,13 @@ def photo_features(photos: Sequence[Photo], name: str, progress: Progress = sile
     raise Refusal(f"The stored features '{name}' cannot be read back. Check the storage.")
 
 
-def stored_features(photos: Sequence[Photo]) -> dict[str, np.ndarray]:
+def stored_features(photos: Sequence[Photo], only: str | None = None) -> dict[str, np.ndarray]:
     """Each feature set that is stored for all these photos, by name. Nothing is computed."""
     if not photos:
         return {}
     sets = FeatureSet.objects.filter(collection=photos[0].collection_id).exclude(name="border")
+    if only:
+        sets = sets.filter(name=only)
     found = {item.name: store.read_rows(item, _ids(photos)) for item in sets.order_by("pk")}
     return {name: rows for name, rows in found.items() if rows is not None}
 

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from analysis.features import photo_features
+from analysis.features import photo_features, stored_features
 from analysis.models import Audit
 from analysis.training_photos import TrainingPhotos
 from analysis.vision.audit import DESCRIPTIONS, audit_cue, cue_columns, lookalikes
+from analysis.vision.catalogue import DEFAULT_BACKBONE, set_name
 from labelling.models import Collection, Photo
 from labelling.progress import Progress
 
 
-def audit(photos: TrainingPhotos, embeddings: np.ndarray | None, progress: Progress) -> Audit:
-    """An unsaved audit. With the default backbone's embeddings it also finds lookalikes."""
+def audit(photos: TrainingPhotos, progress: Progress) -> Audit:
+    """An unsaved audit. Where the default backbone's features are stored, it finds lookalikes."""
     pairs = [(photo, other, "copy") for photo, other in _copies(photos.collection)]
-    if embeddings is not None:
+    for embeddings in stored_features(photos.all, only=set_name(DEFAULT_BACKBONE)).values():
         pairs += [(photo, other, "lookalike") for photo, other in _lookalikes(photos, embeddings)]
     duplicates = [
         {

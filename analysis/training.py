@@ -55,11 +55,11 @@ def train(
     with _timed(seconds, "fitting"):
         classifiers = _classifiers(photos, rows, models, progress)
     with _timed(seconds, "audit"):
-        findings = audit(photos, rows.get(set_name(DEFAULT_BACKBONE)), progress)
+        findings = audit(photos, progress)
     # All at once, so that a running study never has half a table to choose its reference from.
     with transaction.atomic():
         Collection.objects.select_for_update().get(pk=collection.pk)
-        collection.classifiers.filter(name__in=[item.name for item in classifiers]).delete()
+        notes += _make_way(collection, [item.name for item in classifiers])
         for classifier in classifiers:
             classifier.save()
         Audit.objects.filter(collection=collection).delete()
@@ -150,6 +150,19 @@ def _classifiers(
             classifiers.append(classifier)
             progress("Classifiers", len(classifiers), len(rows) * len(models))
     return classifiers
+
+
+def _make_way(collection: Collection, names: list[str]) -> list[str]:
+    """Free these names. An imported classifier cannot be made again, so it is renamed."""
+    collection.classifiers.filter(name__in=names, imported=False).delete()
+    notes = []
+    for item in collection.classifiers.filter(name__in=names):
+        taken = item.name
+        while collection.classifiers.filter(name=item.name).exists():
+            item.name += " (imported)"
+        item.save(update_fields=["name"])
+        notes.append(f"The imported classifier '{taken}' is now called '{item}'.")
+    return notes
 
 
 def _cautions(photos: TrainingPhotos, ranked: list[Classifier]) -> list[str]:

@@ -39,7 +39,10 @@ def training_photos(collection: Collection) -> TrainingPhotos:
     test = list(photos.filter(split=Photo.Split.TEST))
     labels = np.array([photo.photo_class_id for photo in train], int)
     _check(collection, len(np.unique(labels)))
-    groups = [f"group {photo.group}" if photo.group else f"photo {photo.name}" for photo in train]
+    groups = [
+        f"group {photo.group.casefold()}" if photo.group else f"photo {photo.name}"
+        for photo in train
+    ]
     folds = make_folds(labels, groups, collection.seed)
     truth = np.array([scored_class(photo) for photo in test], int)
     return TrainingPhotos(collection, train, test, labels, folds, truth)

@@ -1,4 +1,4 @@
-"""What training found, as text for a terminal."""
+"""What training or an import of predictions found, as lines of text."""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -26,6 +26,20 @@ def summary(training: "Training") -> Iterator[str]:
             f"photos ({reference.cv_accuracy:.2f})."
         )
     yield from _audit(training.audit)
+
+
+def import_summary(classifiers: Sequence[Classifier]) -> Iterator[str]:
+    test_photos = classifiers[0].collection.photos.dealable().count()
+    for item in classifiers:
+        if not item.imported:
+            yield f"{item}: already stored by train, and left as it is."
+        elif item.n_test:
+            yield (
+                f"{item}: accuracy {accuracy_text(item)} on {item.n_test:,} of the "
+                f"{test_photos:,} test photos."
+            )
+        else:
+            yield f"{item}: stored, but it labels no test photo. Studies show only those."
 
 
 def accuracy_text(item: Classifier) -> str:

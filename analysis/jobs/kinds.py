@@ -68,16 +68,9 @@ def train_classifiers(desk: Desk, **options: Any) -> Outcome:
 
 def add_predictions(desk: Desk, file: Path) -> Outcome:
     from analysis.predictions import import_predictions
-    from analysis.training_summary import accuracy_text
+    from analysis.training_summary import import_summary
 
-    return Outcome(
-        [
-            f"{item}: accuracy {accuracy_text(item)} on {item.n_test:,} test photos."
-            if item.n_test
-            else f"{item}: stored, but it labels no test photo. Studies show only those."
-            for item in import_predictions(desk.collection, file)
-        ]
-    )
+    return Outcome(list(import_summary(import_predictions(desk.collection, file))))
 
 
 def export(desk: Desk, mode: str | None = None, **options: Any) -> Outcome:

@@ -94,6 +94,7 @@ def test_probabilities_are_stored_and_agree_with_the_labels(collection):
 
 def test_a_group_is_kept_in_one_fold(collection):
     collection.photos.filter(name__regex="[678].jpg").update(group="one cook")
+    collection.photos.filter(name__endswith="7.jpg").update(group="One Cook")
     chosen = training_photos(collection)
     assert len({f for f, p in zip(chosen.folds, chosen.train, strict=True) if p.group}) == 1
 
@@ -198,3 +199,20 @@ def test_the_audit_lists_only_the_copies_that_cross_classes(collection, photos):
     assert duplicates_table(collection).to_numpy().tolist() == [
         ["us/1.jpg", "us", "china/0.jpg", "china", "copy"]
     ]
+
+
+def test_lookalikes_are_still_listed_after_a_run_without_the_backbone(
+    collection, photos, stand_in_networks
+):
+    collection.photos.filter(name="us/1.jpg").update(file=photos[0].file)
+    train(collection, ["histogram"], ["nb"], backbone="siglip")
+    train(collection, ["histogram"], ["nb"])
+    pairs = duplicates_table(collection)[["image", "other_image", "kind"]].to_numpy().tolist()
+    assert ["china/0.jpg", "us/1.jpg", "lookalike"] in pairs
+
+
+def test_an_imported_classifier_of_the_same_name_is_renamed_not_lost(collection):
+    imported = collection.classifiers.create(name="lbp-nb", imported=True, predictions=b"theirs")
+    training = train(collection, ["lbp"], ["nb"])
+    assert training.notes == ["The imported classifier 'lbp-nb' is now called 'lbp-nb (imported)'."]
+    assert bytes(Classifier.objects.get(pk=imported.pk).predictions) == b"theirs"
