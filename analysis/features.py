@@ -14,7 +14,7 @@ from PIL import Image
 from analysis import feature_store as store
 from analysis.models import FeatureSet
 from analysis.vision.backbones import Embed, folder_stamp
-from analysis.vision.catalogue import HAND_MADE, set_name, source_of
+from analysis.vision.catalogue import HAND_MADE, PARTS, set_name, source_of
 from analysis.vision.cores import cores, in_parallel, single_threaded_blas
 from analysis.vision.extractors import extractor
 from analysis.vision.sift import fit_codebook, sift_descriptors, visual_words
@@ -52,7 +52,7 @@ def stored_features(photos: Sequence[Photo], only: str | None = None) -> dict[st
     """Each feature set that is stored for all these photos, by name. Nothing is computed."""
     if not photos:
         return {}
-    sets = FeatureSet.objects.filter(collection=photos[0].collection_id).exclude(name="border")
+    sets = FeatureSet.objects.filter(collection=photos[0].collection_id).exclude(name__in=PARTS)
     if only:
         sets = sets.filter(name=only)
     found = {item.name: store.read_rows(item, _ids(photos)) for item in sets.order_by("pk")}

@@ -15,7 +15,16 @@ from analysis.shortcuts import audit
 from analysis.training_photos import TrainingPhotos, training_photos
 from analysis.training_tables import write_training
 from analysis.vision.backbones import Unavailable
-from analysis.vision.catalogue import DEFAULT_BACKBONE, EVF_NAMES, MODELS, PAPER_SETS, set_name
+from analysis.vision.catalogue import (
+    DEFAULT_BACKBONE,
+    EARLY_LAYER,
+    EVF_NAMES,
+    MODELS,
+    PAPER_SETS,
+    PARTS,
+    WITH_TEXTURE,
+    set_name,
+)
 from analysis.vision.fitting import fit
 from labelling.errors import Refusal, some_of
 from labelling.models import Collection
@@ -46,8 +55,10 @@ def train(
     """
     names = _chosen(features, PAPER_SETS, "feature set")
     models = _chosen(models, MODELS, "model")
-    if backbone or features is None:
-        names.append(backbone or DEFAULT_BACKBONE)
+    if backbone:
+        names.append(backbone)
+    elif features is None:
+        names += [DEFAULT_BACKBONE, EARLY_LAYER]
     photos = training_photos(collection)
     notes: list[str] = []
     seconds: dict[str, float] = {}
@@ -96,7 +107,7 @@ def _feature_sets(
             with _timed(seconds, set_name(name)):
                 sets[set_name(name)] = photo_features(photos.all, name, progress)
         except Unavailable as error:
-            left_out = [set_name(name)]
+            left_out = [WITH_TEXTURE if name == EARLY_LAYER else set_name(name)]
             if name == "dnn" and set(PAPER_SETS) <= set(names):
                 left_out.append("all")
             failures.setdefault(str(error), []).extend(left_out)
@@ -116,7 +127,10 @@ def _table_rows(sets: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         rows = dict(zip(PAPER_SETS, np.hsplit(joined, ends[:-1]), strict=True)) | {"all": joined}
     if "evf" in rows:
         rows = {f"evf_{name}": rows["evf"][:, [at]] for at, name in enumerate(EVF_NAMES)} | rows
-    return rows | {name: values for name, values in sets.items() if name not in PAPER_SETS}
+    rows |= {name: values for name, values in sets.items() if name not in (*PAPER_SETS, *PARTS)}
+    if EARLY_LAYER in sets and set_name(DEFAULT_BACKBONE) in sets:
+        rows[WITH_TEXTURE] = np.hstack([sets[set_name(DEFAULT_BACKBONE)], sets[EARLY_LAYER]])
+    return rows
 
 
 def _classifiers(
@@ -128,7 +142,7 @@ def _classifiers(
     progress("Classifiers", 0, len(rows) * len(models))
     for features, values in rows.items():
         known, test = photos.split(values)
-        is_backbone = features not in (*PAPER_SETS, "all") and not features.startswith("evf_")
+        is_backbone = features not in (*PAPER_SETS, "all", WITH_TEXTURE) and values.shape[1] > 1
         for model in models:
             result = fit(
                 model, known, photos.labels, photos.folds, test, seed, one_unit=is_backbone

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from analysis.vision.catalogue import DEFAULT_BACKBONE, EARLY_LAYER
 from analysis.vision.hub import Unavailable, loading, model_folder
 
 __all__ = ["Embed", "Unavailable", "folder_stamp", "load_backbone"]
@@ -23,8 +24,8 @@ def load_backbone(source: str) -> Embed:
     with _one_at_a_time, loading(source):
         import torch  # noqa: F401 (nothing is downloaded that could not be run)
 
-        folder = model_folder(source)
-        return _load(folder, folder_stamp(folder))
+        folder = model_folder(DEFAULT_BACKBONE if source == EARLY_LAYER else source)
+        return _load(folder, folder_stamp(folder), early=source == EARLY_LAYER)
 
 
 def folder_stamp(folder: Path) -> tuple[tuple[Path, int, int], ...]:
@@ -34,7 +35,7 @@ def folder_stamp(folder: Path) -> tuple[tuple[Path, int, int], ...]:
 
 
 @lru_cache(maxsize=2)
-def _load(folder: Path, stamp: object) -> Embed:
+def _load(folder: Path, stamp: object, early: bool) -> Embed:
     from analysis.vision import timm_models
 
     config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
@@ -43,7 +44,7 @@ def _load(folder: Path, stamp: object) -> Embed:
     else:
         from analysis.vision import transformers_models
 
-        embed = transformers_models.load(folder)
+        embed = transformers_models.load(folder, early)
     # A model that is not for pictures fails here, before any work is handed out.
     embed([Image.effect_mandelbrot((64, 64), (-2, -1, 1, 1), 20).convert("RGB")])
     return embed

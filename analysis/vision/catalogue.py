@@ -27,6 +27,9 @@ BACKBONES = {
     "mobilenetv3": "timm/mobilenetv3_large_100.ra_in1k",
 }
 DEFAULT_BACKBONE = BACKBONES["siglip"]
+EARLY_LAYER = "siglip_early"  # the default backbone's third layer, averaged over the photo
+WITH_TEXTURE = "siglip_texture"  # the row that joins it to that backbone's embedding
+PARTS = ("border", EARLY_LAYER)  # stored, but no description of a photo on their own
 
 
 def source_of(name: str) -> str:
@@ -47,5 +50,5 @@ def set_name(name: str) -> str:
     if source == BACKBONES["dnn"]:
         return "dnn"
     short = re.sub(r"[^\w.-]+", "_", Path(source).name.lower())[:100]
-    taken = short in (*HAND_MADE, "dnn", "all") or short.startswith("evf_")
+    taken = short in (*HAND_MADE, "dnn", "all", WITH_TEXTURE) or short.startswith("evf_")
     return f"backbone_{short}" if taken else short

@@ -33,7 +33,8 @@ def forest_path(problem: Problem) -> Iterator[Candidate]:
     held_out = np.zeros((len(sizes), n_rows, problem.n_classes), np.float32)
     test = np.zeros((len(sizes), len(problem.test), problem.n_classes), np.float32)
     # With one column to choose from, trees hardly differ, and a quarter as many will do.
-    trees = range((QUICK_TREES if problem.quick else TREES) // (1 if n_columns > 3 else 4))
+    wanted = (QUICK_TREES if problem.quick else TREES) // (1 if n_columns > 3 else 4)
+    trees = range(max(wanted, problem.n_folds))
     grow = partial(_votes, problem, np.asfortranarray(problem.train), sizes, draws)
     for inside, fold_votes, test_votes in in_parallel(grow, trees):
         held_out[:, inside] += fold_votes

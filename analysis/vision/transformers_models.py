@@ -13,15 +13,19 @@ from analysis.vision.devices import best_device, fast_dtype, in_batches
 
 # Those measured to keep a cosine of 0.99 to float32 in bfloat16. ResNet does not.
 SAFE_IN_BFLOAT16 = ("siglip", "dinov2", "vit")
+EARLY_LAYERS = 3
 
 
-def load(folder: Path) -> Embed:
+def load(folder: Path, early: bool = False) -> Embed:
+    """With `early`, a SigLIP stops after its first layers, which see texture and not content."""
     model, has_pooler = load_model(folder)
     processor = transformers.AutoImageProcessor.from_pretrained(
         folder, backend="pil", trust_remote_code=False
     )
     if hasattr(model, "text_model"):
         model.text_model = None
+    if early:
+        model.vision_model.encoder.layers = model.vision_model.encoder.layers[:EARLY_LAYERS]
     device = best_device()
     dtype = fast_dtype(device) if model.config.model_type in SAFE_IN_BFLOAT16 else torch.float32
     model.to(device, dtype)
@@ -29,6 +33,9 @@ def load(folder: Path) -> Embed:
 
     def network(pictures: Sequence[Image.Image]) -> torch.Tensor:
         inputs = processor(images=list(pictures), return_tensors="pt").to(device, dtype)
+        if early:
+            patches = model.vision_model.embeddings(inputs["pixel_values"])
+            return model.vision_model.encoder(patches).last_hidden_state.float().mean(dim=1)
         output = forward(**inputs)
         if has_pooler and output.get("pooler_output") is not None:
             return output.pooler_output.flatten(1)

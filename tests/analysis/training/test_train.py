@@ -45,9 +45,9 @@ def test_with_no_options_it_writes_the_whole_table(collection, stand_in_networks
         *("features", "model", "dimensions", "n_train", "n_test"),
         *("accuracy", "ci_low", "ci_high"),
     ]
-    assert table["dimensions"].tolist()[::3] == [1] * 10 + [10, 512, 26, 500, 4096, 5144, 16]
+    assert table["dimensions"].tolist()[::3] == [1] * 10 + [10, 512, 26, 500, 4096, 5144, 16, 32]
     assert table.loc["all-log", ["n_train", "n_test", "accuracy"]].tolist() == [30, 18, 1]
-    assert table.index[-1] == "siglip-base-patch16-224-rf"
+    assert table.index[-4:-2].tolist() == ["siglip-base-patch16-224-rf", "siglip_texture-nb"]
     confusion = pd.read_csv(tmp_path / "out/classifier_confusion.csv")
     right = confusion.query("true_class == label").groupby("classifier")["count"].sum()
     assert (right / 18).to_dict() == pytest.approx(table["accuracy"].to_dict())
@@ -126,7 +126,7 @@ def test_without_the_extra_the_rest_is_trained_and_the_remedy_given(collection, 
 
     monkeypatch.setattr(extractors, "load_backbone", load)
     _, err = run("--models", "nb")
-    assert "Left out: dnn, all, siglip-base-patch16-224." in err
+    assert "Left out: dnn, all, siglip-base-patch16-224, siglip_texture." in err
     assert err.count("blindtaste[vision]") == 1
     assert collection.classifiers.count() == 14
     with pytest.raises(CommandError, match="vision extra"):

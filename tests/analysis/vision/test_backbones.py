@@ -58,6 +58,18 @@ def test_an_image_text_model_gives_its_picture_half(tmp_path):
     assert cosines(load_backbone(str(tmp_path))(PHOTOS), expected).min() > 0.999
 
 
+def test_the_early_features_are_the_mean_of_the_third_layer(tmp_path):
+    from analysis.vision.transformers_models import load
+
+    vision = TINY | {"image_size": 32, "patch_size": 8, "num_hidden_layers": 5}
+    config = transformers.SiglipConfig(text_config=TINY | {"vocab_size": 10}, vision_config=vision)
+    model = transformers.SiglipModel(config)
+    inputs = saved(tmp_path, model, transformers.SiglipImageProcessorPil(**SQUARE))
+    third = model.vision_model(**inputs, output_hidden_states=True).hidden_states[3]
+    expected = third.mean(dim=1).detach().numpy()
+    assert cosines(load(tmp_path, early=True)(PHOTOS), expected).min() > 0.999
+
+
 def test_a_model_with_missing_weights_is_refused_not_filled_at_random(tmp_path):
     model = tiny_vit()
     model.config.num_hidden_layers = 2
