@@ -14,6 +14,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from benchmarks.serving import homes, peer
 from benchmarks.serving.crowd import Person, run_crowd
 from benchmarks.serving.machine import Machine, family
@@ -37,15 +39,18 @@ class Server:
 def measure(server: Server, at_once: int, count: int) -> str:
     people, links = [Person(number) for number in range(count)], server.links(count)
     server_cpu, client_cpu, began = server.cpu_seconds(), time.process_time(), time.perf_counter()
+    psutil.cpu_percent()
     run_crowd(links, people, at_once)
     seconds = time.perf_counter() - began
+    busy_cores = psutil.cpu_percent() / 100 * psutil.cpu_count()
     if any(not person.code or (person.photos, len(person.sent)) != (9, 11) for person in people):
         raise SystemExit(f"Not everyone got through {server.name}'s 11 forms and 9 photos.")
     waits = statistics.quantiles([wait for person in people for wait in person.seconds], n=100)
     cpu = [server.cpu_seconds() - server_cpu, time.process_time() - client_cpu]
     cells = [server.name, at_once, count, f"{count / seconds:.1f}"]
     cells += [f"{waits[percentile - 1] * 1000:.0f}" for percentile in (50, 95, 99)]
-    return row(*cells, *(f"{spent / count * 1000:.0f}" for spent in cpu))
+    cells += [f"{spent / count * 1000:.0f}" for spent in cpu]
+    return row(*cells, f"{max(0, busy_cores - sum(cpu) / seconds):.1f}")
 
 
 def row(*cells: object) -> str:
@@ -101,8 +106,8 @@ def main() -> None:
         for server in servers:
             measure(server, 4, 4 * server.crowd_factor)  # Templates and caches get warm.
         print(row("Server", "At once", "People", "People/s", "Median ms", "p95 ms", "p99 ms",
-                  "Server CPU ms each", "Client CPU ms each"))  # fmt: skip
-        print(row(*["---"] * 9))
+                  "Server CPU ms each", "Client CPU ms each", "Cores used by others"))  # fmt: skip
+        print(row(*["---"] * 10))
         for at_once in options.at_once:
             for server in servers:
                 print(measure(server, at_once, LEVELS[at_once] * server.crowd_factor), flush=True)
