@@ -128,6 +128,11 @@ def right_to_start(kind: str, recruiter_ids: bool = False) -> Right:
     return Right.READ if reads_only else Right.MANAGE
 
 
+def check_may_run(user: Any, job: Job) -> None:
+    if not may_run(user, job):
+        raise PermissionDenied("Only someone who could start this job can retry or delete it.")
+
+
 def may_run(user: Any, job: Job) -> bool:
     """Whether the user may retry or discard the job."""
     right = right_to_start(job.kind, job.names_people)

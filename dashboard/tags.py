@@ -13,7 +13,7 @@ TAGS = ("text", "watermark", "face")
 @transaction.atomic
 def set_tag(photos: QuerySet[Photo], tag: str, present: bool) -> None:
     alike = defaultdict(list)
-    for pk, tags in photos.select_for_update().order_by("pk").values_list("pk", "tags"):
+    for pk, tags in photos.select_for_update(no_key=True).order_by("pk").values_list("pk", "tags"):
         alike[frozenset({*tags, tag} if present else {*tags} - {tag})].append(pk)
     for tags, ids in alike.items():
         Photo.objects.filter(pk__in=ids).update(tags=sorted(tags))

@@ -149,7 +149,16 @@ def reclaim(participant: Participant, spec: StudySpec, answering: int | None = N
         new_trial(participant, trial.position, card)
         for trial, card in zip(waiting, cards, strict=True)
     )
-    return _leaves_enough(participant, spec)
+    if not _leaves_enough(participant, spec):
+        return False
+    if answering:
+        # Photos withdrawn while they were away have left gaps.
+        gaps = set(range(1, spec.photos_each + 1)) - {trial.position for trial in trials}
+        lacking = Counter(spec.class_keys * spec.photos_per_class)
+        lacking.subtract(trial.true_class for trial in trials)
+        for position, true_class in zip(sorted(gaps), lacking.elements(), strict=True):
+            _fill_gap(participant, spec, position, true_class)
+    return True
 
 
 def _leaves_enough(participant: Participant, spec: StudySpec) -> bool:
@@ -172,11 +181,16 @@ def set_aside(trial: Trial, spec: StudySpec) -> None:
     participant, position = trial.participant, trial.position
     _free(participant.run, [trial])
     Trial.objects.filter(pk=trial.pk).update(position=None)
-    if participant.status != Participant.Status.IN_PROGRESS:
-        return
+    if participant.status == Participant.Status.IN_PROGRESS:
+        _fill_gap(participant, spec, position, trial.true_class)
+
+
+def _fill_gap(
+    participant: Participant, spec: StudySpec, position: int | None, true_class: str
+) -> None:
     with transaction.atomic():
         seen = _photos_of(participant)
-        for card in draw(participant.run, spec, participant.arm, [trial.true_class], seen) or []:
+        for card in draw(participant.run, spec, participant.arm, [true_class], seen) or []:
             new_trial(participant, position, card).save()
-        # Better one answer fewer than a place that can never be filled.
+        # Not if the last to come would be left with two slots on one photo.
         transaction.set_rollback(not _leaves_enough(participant, spec))

@@ -8,6 +8,10 @@ class Refusal(Exception):
     """Bad input. The message names the cause and the remedy, and is shown to the user as it is."""
 
 
+class StoreDown(Refusal):
+    """The file store does not answer, which is no fault of the file at hand."""
+
+
 def some_of(names: Iterable[object], most: int = 5) -> str:
     """The first few names, and how many others there are."""
     texts = [str(name) for name in names]

@@ -47,7 +47,7 @@ def in_hand(participant: Participant) -> Iterator[StudySpec]:
 
 def come_back(participant: Participant, spec: StudySpec, answering: int | None = None) -> None:
     """Give someone their place and photos again, or else make them surplus. Needs `in_hand`."""
-    if has_room(participant.run, spec, participant.arm):
+    if not participant.exclusion_reason and has_room(participant.run, spec, participant.arm):
         with transaction.atomic():
             participant.status = Status.COMPLETE if participant.finished_at else Status.IN_PROGRESS
             participant.expires_at = lease_end(spec)

@@ -87,7 +87,7 @@ def check_batch(study: Study, path: Path | str) -> list[tuple[object, ...]]:
     by_id.pop("", None)
     by_code.pop("", None)
     rows: list[tuple[object, ...]] = []
-    lines_of: dict[int, int] = {}
+    lines_of: dict[int | str, int] = {}
     for line, given_id, given_code in _batch_rows(Path(path)):
         code = re.sub(r"\s", "", given_code).upper()
         found = by_id.get(given_id.casefold(), [])
@@ -95,6 +95,8 @@ def check_batch(study: Study, path: Path | str) -> list[tuple[object, ...]]:
         pay, note = _verdict(person, given_id, code)
         if person and pay != "no" and lines_of.setdefault(id(person), line) != line:
             pay, note = "no", f"claimed already in line {lines_of[id(person)]}"
+        elif given_id and pay != "no" and lines_of.setdefault(given_id.casefold(), line) != line:
+            pay, note = "check", f"took part twice: see line {lines_of[given_id.casefold()]}"
         rows.append((line, given_id, given_code, pay, note))
     return rows
 

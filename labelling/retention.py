@@ -36,7 +36,7 @@ def enforce_retention() -> None:
 
 
 def _blank_abandoned(study: Study, kept_for: timedelta) -> None:
-    """They still count as drop-outs, and one who comes back after all starts from the top."""
+    """They stay drop-outs. One who comes back after all has seen the photos, so ends as surplus."""
     with locked(study.pk):
         for run in study.runs.all():
             take_back_lapsed(run)
@@ -51,5 +51,7 @@ def _blank_abandoned(study: Study, kept_for: timedelta) -> None:
             Trial.objects.filter(participant__in=overdue).update(
                 **{field: getattr(blank, field) for field in ANSWER_FIELDS}
             )
-            overdue.update(answers={}, passed_screening=None)
+            overdue.filter(pk__in=ids).update(
+                answers={}, passed_screening=None, exclusion_reason="Their answers' time was up"
+            )
             announce_erasure(study, ids)

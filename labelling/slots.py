@@ -1,4 +1,4 @@
-"""The stock of slots that a run deals from. Callers hold the study's lock, except to count."""
+"""The stock of slots that a run deals from. Whoever adds to it holds the study's lock."""
 
 from collections import Counter
 from itertools import repeat
@@ -57,12 +57,6 @@ def shortfall(run: Run, spec: StudySpec) -> dict[str, int]:
         for key, photos in _reserve(run, spec).items()
     }
     return {key: n for key, n in missing.items() if n > 0}
-
-
-def free_slots(run: Run) -> dict[str, int]:
-    """By class, the judgements that can still be dealt."""
-    free = run.slots.filter(spare__gt=0).values_list("true_class").annotate(n=Count("pk"))
-    return dict(free)
 
 
 def open_places(run: Run, spec: StudySpec) -> Counter[str]:

@@ -20,6 +20,7 @@ from labelling.tokens import new_token
 class TurnedAway(Exception):
     outcome: str
     """`closed`, `full`, `crowded` or `already_took_part`."""
+    earlier: Participant | None = None
 
 
 def check_door(study: Study, mode: str, arm: str, arrival: Arrival) -> None:
@@ -102,7 +103,7 @@ def _known(study: Study, mode: str, arrival: Arrival) -> Participant | None:
 
 def _check_unfinished(participant: Participant) -> None:
     if participant.is_done:
-        raise TurnedAway("already_took_part")
+        raise TurnedAway("already_took_part", participant)
 
 
 def _note_recruitment(participant: Participant, arrival: Arrival) -> None:

@@ -12,6 +12,7 @@ from labelling.errors import Refusal, some_of
 from labelling.leases import take_back_lapsed
 from labelling.lookup import check_slug
 from labelling.models import Collection, Run, Study
+from labelling.recruiters import recruiters_of
 from labelling.review import review
 from labelling.runs import find_run, locked
 from labelling.slots import stock
@@ -53,6 +54,7 @@ def revise(study: Study, spec: StudySpec) -> None:
                     "new study."
                 )
             _check_quotas(real, spec)
+            _check_recruiters(real, old, spec)
         elif changed or _quotas(old) != _quotas(spec):
             real.slots.all().delete()
         if changed:
@@ -105,6 +107,18 @@ def _check_quotas(run: Run, spec: StudySpec) -> None:
         if taken > spec.arm(arm).quota:
             raise Refusal(
                 f"{taken} people hold a place in {arm}. Keep its quota at {taken} or more."
+            )
+
+
+def _check_recruiters(run: Run, old: StudySpec, new: StudySpec) -> None:
+    """People's codes and ways back depend on the recruiter that sent them."""
+    presets = {recruiter.key: recruiter.preset for recruiter in recruiters_of(new)}
+    for recruiter in recruiters_of(old):
+        gone = presets.get(recruiter.key) != recruiter.preset
+        if gone and run.participants.filter(source=recruiter.key).exists():
+            raise Refusal(
+                f"People have come through the recruiter '{recruiter.key}', and their pay depends "
+                "on it. Keep its key and its preset, and add another recruiter if you need one."
             )
 
 

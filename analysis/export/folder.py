@@ -150,6 +150,7 @@ def _facts(run: Run) -> dict[str, object]:
         "frame": run.study.collection.frame,
         "size": run.study.collection.size,
         "withdrawn": tidy.erased_of(run).count(),
+        "consents": dict(run.study.consents.order_by("pk").values_list("version", "wording")),
     }
 
 

@@ -85,7 +85,9 @@ class ImportUpload(Upload):
     classes = fields.FileField(required=False, help_text="Each class's family and recipe.")
     test_share = fields.FloatField(min_value=0, max_value=1, required=False)
     frame = fields.ChoiceField(Collection.Frame.choices, required=False)
-    size = fields.IntegerField(min_value=16, max_value=limits.FRAME_PIXELS, required=False)
+    size = fields.IntegerField(
+        min_value=limits.SMALLEST_FRAME, max_value=limits.FRAME_PIXELS, required=False
+    )
 
 
 class SearchUpload(Upload):

@@ -5,6 +5,7 @@ from django import forms
 from analysis.vision.catalogue import BACKBONES
 from dashboard.forms.base import Form, radios, ticks, upload
 from dashboard.tags import TAGS
+from labelling import limits
 from labelling.models import Collection, Photo
 
 TABLES = ".csv,.tsv,.txt,.xlsx,.parquet"
@@ -60,7 +61,8 @@ class NewCollectionForm(MorePhotosForm):
     )
     size = forms.IntegerField(
         label="Size in pixels (optional)",
-        min_value=1,
+        min_value=limits.SMALLEST_FRAME,
+        max_value=limits.FRAME_PIXELS,
         required=False,
         help_text="Empty: the largest, up to 800, that nearly all photos fill.",
     )

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -49,14 +48,9 @@ def download(request: HttpRequest, job: Job, name: str) -> FileResponse:
     return response
 
 
-def _check_may_run(request: HttpRequest, job: Job) -> None:
-    if not roles.may_run(request.user, job):
-        raise PermissionDenied("Only someone who could start this job can retry or delete it.")
-
-
 @require_POST
 def retry(request: HttpRequest, job: Job) -> HttpResponse:
-    _check_may_run(request, job)
+    roles.check_may_run(request.user, job)
     jobs.retry(job)
     log.about_job(request.user, job, "Retried")
     return redirect("admin:job", job.pk)
@@ -64,7 +58,7 @@ def retry(request: HttpRequest, job: Job) -> HttpResponse:
 
 @require_POST
 def discard(request: HttpRequest, job: Job) -> HttpResponse:
-    _check_may_run(request, job)
+    roles.check_may_run(request.user, job)
     jobs.discard(job)
     roles.release_name(job.collection_slug)
     log.about_job(request.user, job, "Deleted")

@@ -95,7 +95,8 @@ def _to_page(study: Study, person: Participant) -> HttpResponse:
 
 def participant(request: HttpRequest, study: Study, mode: str, number: int) -> HttpResponse:
     person, spec = _person(study, mode, number), spec_of(study)
-    trials = person.trials.filter(answered_at__isnull=False).select_related("photo")
+    answered = person.trials.filter(answered_at__isnull=False)
+    trials = (answered | person.trials.reported()).select_related("photo")
     owner = roles.may(request.user, study, Right.MANAGE)
     return show(
         request,

@@ -13,7 +13,7 @@ from django.core.files import File
 from storages.backends.s3 import S3Storage
 from storages.utils import clean_name
 
-from labelling.errors import Refusal
+from labelling.errors import StoreDown
 
 IN_MEMORY = 8 * 2**20
 
@@ -69,7 +69,7 @@ class BucketStorage(S3Storage):
             code = error.response["Error"]["Code"] if isinstance(error, ClientError) else ""
             if code == "NoSuchKey":
                 raise FileNotFoundError(errno.ENOENT, "Not in the file store", name) from error
-            raise Refusal(
+            raise StoreDown(
                 f"Cannot use the bucket {self.bucket_name} ({code or type(error).__name__}). "
                 "Check that it exists and that the BLINDTASTE_S3_ settings are right."
             ) from error

@@ -1,7 +1,7 @@
 """One import from start to finish: all of it is kept, or none."""
 
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from django.core.files.storage import default_storage
 from django.db.models import Count, Q
 
 from labelling import limits
-from labelling.errors import Refusal, some_of
+from labelling.errors import Refusal, StoreDown, some_of
 from labelling.importing.convert import Converted, common_size, convert, on_all_cores
 from labelling.importing.register import read_class_notes, register
 from labelling.importing.sources import Skipped, Source, find_sources
@@ -92,8 +92,9 @@ def import_images(
         return default_storage.save(name, ContentFile(jpeg))
 
     def delete_unclaimed() -> None:
-        for name in stored:
-            default_storage.delete(name)
+        with suppress(StoreDown):
+            for name in stored:
+                default_storage.delete(name)
 
     with ExitStack() as stack:
         stack.callback(delete_unclaimed)
@@ -122,8 +123,10 @@ def _collection(slug: str, frame: str | None, size: int | None) -> Collection:
     check_slug(slug)
     if frame not in (None, *Collection.Frame.values):
         raise Refusal(f"There is no frame '{frame}'. Use square or keep.")
-    if size is not None and not 16 <= size <= limits.FRAME_PIXELS:
-        raise Refusal(f"The size is {size}. Give 16 to {limits.FRAME_PIXELS} pixels.")
+    if size is not None and not limits.SMALLEST_FRAME <= size <= limits.FRAME_PIXELS:
+        raise Refusal(
+            f"The size is {size}. Give {limits.SMALLEST_FRAME} to {limits.FRAME_PIXELS} pixels."
+        )
     collection = Collection.objects.filter(slug=slug).first()
     if collection is None:
         return Collection(slug=slug, frame=frame or Collection.Frame.SQUARE, size=size or 0)
@@ -153,6 +156,8 @@ def _convert_all(
     def work(source: Source) -> Converted | Skipped | None:
         try:
             return convert(source, collection.frame, collection.size, is_known, store)
+        except StoreDown:
+            raise
         except Refusal as refusal:
             return source.name, str(refusal)
 

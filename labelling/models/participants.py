@@ -54,6 +54,10 @@ class Slot(models.Model):
         return f"slot {self.number} of photo {self.photo_id}"
 
 
+def _lapsed() -> Q:
+    return Q(status=Participant.Status.IN_PROGRESS, expires_at__lte=timezone.now())
+
+
 class ParticipantQuerySet(models.QuerySet["Participant"]):
     def holding(self) -> "ParticipantQuerySet":
         """Those who hold a place and photos, if only until their lapsed lease is taken back."""
@@ -67,15 +71,12 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
 
     def lapsed(self) -> "ParticipantQuerySet":
         """Those whose lease has run out, but has not been taken back yet."""
-        return self.filter(status=Participant.Status.IN_PROGRESS, expires_at__lte=timezone.now())
+        return self.filter(_lapsed())
 
     def with_standing(self) -> "ParticipantQuerySet":
         """Adds `standing`: the status to show, in which a lapsed lease is already abandoned."""
-        Status = Participant.Status
-        lapsed = Q(status=Status.IN_PROGRESS, expires_at__lte=timezone.now())
-        return self.annotate(
-            standing=Case(When(lapsed, then=Value(Status.ABANDONED)), default=F("status"))
-        )
+        abandoned = When(_lapsed(), then=Value(Participant.Status.ABANDONED))
+        return self.annotate(standing=Case(abandoned, default=F("status")))
 
     def reportable(self) -> "ParticipantQuerySet":
         """Without those whose answers were erased: they are kept for payment alone."""

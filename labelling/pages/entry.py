@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 
 from labelling.definition import consent_version, spec_of
-from labelling.models import Participant, Run, Study
+from labelling.models import Participant, Recruitment, Run, Study
 from labelling.pages.content import consent_context, outcome_context
 from labelling.pages.page import Page, chosen_language, participant_view, try_again
 from labelling.recruiters import Arrival, recognise, way_back
@@ -70,7 +70,7 @@ def consent(request: HttpRequest, slug: str, arm: str) -> HttpResponse:
     except TurnedAway as turned:
         if turned.outcome == "crowded":
             return try_again(request, page, "crowded", 429)
-        return _turn_away(page, study, arrival, turned.outcome)
+        return _turn_away(page, study, arrival, turned)
     return page.show("consent", context | {"form_key": form_key})
 
 
@@ -83,8 +83,21 @@ def _mode(request: HttpRequest, study: Study) -> str:
     return Run.Mode.TEST
 
 
-def _turn_away(page: Page, study: Study, arrival: Arrival, outcome: str) -> HttpResponse:
+def _turn_away(page: Page, study: Study, arrival: Arrival, turned: TurnedAway) -> HttpResponse:
+    outcome = turned.outcome
     back = way_back(arrival, "full" if outcome == "closed" else outcome, study.code)
+    if turned.earlier and _is_own_assignment(turned.earlier, arrival):
+        back = way_back(arrival, turned.earlier.outcome, study.code, turned.earlier.code)
     if outcome == "closed" and study.state == Study.State.DRAFT:
         outcome = "not_yet_open"
     return page.show("turned_away", outcome_context(spec_of(study), page.language, outcome, back))
+
+
+def _is_own_assignment(earlier: Participant, arrival: Arrival) -> bool:
+    """A reloaded frame has no address bar to find the last page, and the HIT is still to submit."""
+    if arrival.recruiter.preset != "mturk" or not arrival.external_id:
+        return False
+    first = Recruitment.objects.filter(participant=earlier).values_list("parameters", flat=True)
+    used = [*first, *earlier.returns.values_list("parameters", flat=True)]
+    assignment = arrival.parameters.get("assignmentId", "")
+    return any(parameters.get("assignmentId") == assignment for parameters in used)

@@ -19,6 +19,7 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
+from labelling.errors import StoreDown
 from labelling.languages import LANGUAGE_NAMES, language_code
 from labelling.pages.markup import formatted
 from labelling.studyfile import StudySpec
@@ -120,8 +121,8 @@ def participant_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpRes
             return view(request, **kwargs)
         except (Http404, ObjectDoesNotExist):
             return plain_page(request).show("not_found", status=404)
-        except (OperationalError, InterfaceError):
-            logger.exception("The database failed during a participant's step")
+        except (OperationalError, InterfaceError, StoreDown):
+            logger.exception("The database or the file store failed during a participant's step")
             return try_again(request, plain_page(request), "trouble", 503)
 
     return guarded

@@ -80,11 +80,10 @@ def _question(question: QuestionSpec) -> Iterator[str]:
             yield f"A {question.type} question has no choices. Remove them."
     elif len(keys) < 2:
         yield "Give at least two choices."
-    elif question.type != "scale" and (None in keys or _twice(keys) or DECLINED in keys):
+    elif _twice(filter(None, keys)) or (question.type != "scale" and {None, DECLINED} & set(keys)):
         yield f'Give each choice its own key (not {DECLINED}): {{ key = "yes", label = "Yes" }}.'
-    low, high = question.minimum, question.maximum
-    if low is not None and high is not None and low > high:
-        yield "The minimum is above the maximum. Swap them."
+    if question.maximum is not None and (question.minimum or 0) > question.maximum:
+        yield "The minimum, which is 0 unless given, is above the maximum. Lower it."
     if question.role in ("screening", "attention"):
         if question.type not in ("scale", "choice", "country") or not question.accept:
             yield "Make it a scale, choice or country question, and list what passes in accept."

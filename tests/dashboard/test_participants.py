@@ -7,6 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from analysis.coding import work
 from analysis.models import Coding
 from dashboard.models import Event
+from labelling.answering import report_photo
 from tests.builders import begin, expire, take_part
 from tests.dashboard.helpers import (
     PROLIFIC_ID,
@@ -131,3 +132,13 @@ def test_a_batch_is_checked_as_a_job(study, owner, person):
 
     verdicts = owner.client.get(url("job_file", job.pk, *job.files)).getvalue()
     assert [row["pay"] for row in csv.DictReader(io.StringIO(verdicts.decode()))] == ["yes", "no"]
+
+
+def test_a_photo_reported_as_not_loading_is_named(study, owner):
+    person = begin(study)
+    trial = person.trials.waiting().first()
+    report_photo(person, trial.key)
+
+    text = owner.open("participant", "food", "real", 1).text
+
+    assert "Reported as not loading" in text and trial.photo.name in text

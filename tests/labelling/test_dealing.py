@@ -232,3 +232,16 @@ def test_a_start_takes_the_same_queries_at_any_size():
         return len(captured)
 
     assert queries("small", 18, 1) == queries("large", 180, 15) <= 15
+
+
+def test_a_photo_withdrawn_while_someone_was_away_is_replaced_when_they_return():
+    study = make_study(collection=make_collection(test=30))
+    late = answer(begin(study), 2)
+    expire(late)
+    begin(study)
+    withdraw_photos([late.trials.get(position=6).photo])
+
+    finish(answer(late), {})
+
+    classes = Counter(late.trials.exclude(label="").values_list("true_class", flat=True))
+    assert (status(late), set(classes.values())) == ("complete", {3})

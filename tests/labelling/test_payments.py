@@ -97,3 +97,10 @@ def test_two_recruiters_of_one_kind_get_links_that_tell_them_apart():
         "second": "source=second",
         "wechat": "source=wechat",
     }
+
+
+def test_one_worker_with_two_valid_codes_is_pointed_out(study, tmp_path):
+    codes = [take_part(study, arm).code for arm in ("us", "china")]
+    (tmp_path / "batch.csv").write_text(f"WorkerId,code\nW,{codes[0]}\nw,{codes[1]}\n")
+
+    assert [row[3] for row in check_batch(study, tmp_path / "batch.csv")] == ["yes", "check"]

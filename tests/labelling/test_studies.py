@@ -169,3 +169,21 @@ def test_abandoned_answers_go_after_their_time_and_no_others():
     enforce_retention()
 
     assert [p.trials.exclude(label="").count() for p in (old, recent, done)] == [0, 2, 9]
+
+
+def test_someone_back_after_their_answers_were_deleted_does_not_count():
+    study = make_study(retention={"abandoned_answers_days": 5})
+    person = answer(begin(study), 3)
+    Participant.objects.update(expires_at=timezone.now() - timedelta(6))
+    enforce_retention()
+
+    assert answer(person).status == "surplus"
+
+
+@pytest.mark.parametrize("change", [{"key": "renamed"}, {"preset": "anonymous"}])
+def test_a_recruiter_that_has_sent_people_stays(study, change):
+    begin(study, arrival=recognise(spec_of(study), {"PROLIFIC_PID": "abc"}))
+    revise(study, edited(study, lambda data: data["recruiters"].pop()))
+
+    with pytest.raises(Refusal, match="through the recruiter 'prolific'"):
+        revise(study, edited(study, lambda data: data["recruiters"][0].update(change)))

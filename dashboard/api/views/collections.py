@@ -69,8 +69,8 @@ class Photos(View):
         """
         check_slug(slug)
         given = checked(inputs.ImportUpload, request.data)
-        roles.claim_collection(request.user, slug)
-        return self.start(Kind.IMPORT, slug, given)
+        with roles.claiming(request.user, slug):
+            return self.start(Kind.IMPORT, slug, given)
 
 
 class Classifiers(View):

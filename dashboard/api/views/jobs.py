@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import FileResponse
 from django.shortcuts import get_object_or_404
@@ -22,8 +21,7 @@ def _visible(request: Request) -> QuerySet[Job]:
 
 def _runnable(request: Request, number: int) -> Job:
     job = get_object_or_404(_visible(request), pk=number)
-    if not roles.may_run(request.user, job):
-        raise PermissionDenied("Only someone who could start this job can retry or delete it.")
+    roles.check_may_run(request.user, job)
     return job
 
 
@@ -46,6 +44,7 @@ class OneJob(View):
         job = _runnable(request, number)
         log.about_job(request.user, job, "Deleted")
         jobs.discard(job)
+        roles.release_name(job.collection_slug)
         return Response(status=204)
 
 

@@ -10,6 +10,7 @@ from analysis import jobs
 from analysis.export import export_study
 from analysis.jobs.work import run_job
 from analysis.models import Job
+from dashboard.models import Keeper
 from dashboard.roles import set_role
 from labelling.standing import erase
 from tests.builders import answer, begin, make_study, take_part
@@ -169,3 +170,12 @@ def test_a_bad_request_gets_one_message_and_starts_nothing(study, owner, body, c
 
     assert response.status_code == 400 and cause in response.json()["detail"]
     assert not study.jobs.exists()
+
+
+def test_a_refused_upload_leaves_no_claim_on_the_name(owner):
+    refused = owner.post(
+        "/api/collections/later/photos/", {"file": ContentFile(b"no zip", "a.zip")}
+    )
+
+    assert refused.status_code == 400
+    assert not Keeper.objects.filter(slug="later")

@@ -2,6 +2,7 @@ import io
 import shutil
 import zipfile
 from collections import Counter
+from itertools import count
 
 import pytest
 from django.core.files.storage import default_storage
@@ -9,7 +10,7 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 
 from labelling import limits
-from labelling.errors import Refusal
+from labelling.errors import Refusal, StoreDown
 from labelling.importing import import_images
 from labelling.models import Collection, Photo
 from tests.builders import noise
@@ -216,3 +217,18 @@ def test_an_import_that_is_interrupted_leaves_nothing_behind(folder, settings):
         import_images("food", folder, progress=interrupt)
 
     assert (Collection.objects.count(), stored_files(settings)) == (0, [])
+
+
+def test_a_store_that_fails_stops_the_import_and_blames_no_photo(folder, monkeypatch):
+    save, calls = default_storage.save, count()
+
+    def flaky(name, content):
+        if next(calls) == 5:
+            raise StoreDown("Cannot use the bucket")
+        return save(name, content)
+
+    monkeypatch.setattr(default_storage, "save", flaky)
+
+    with pytest.raises(StoreDown):
+        import_images("food", folder)
+    assert not Collection.objects.exists()

@@ -120,3 +120,11 @@ def test_a_hit_accepted_anew_is_submitted_under_its_new_assignment(study):
     back = Bot(f"/s/food/us/{HIT}".replace("A1", "A2")).finish()
 
     assert (back.filled()["assignmentId"], first.get().filled()["assignmentId"]) == ("A2", "A1")
+
+
+def test_a_reloaded_frame_can_still_submit_and_another_assignment_cannot(study):
+    code = Bot(f"/s/food/us/{HIT}").finish().code
+
+    assert Bot(f"/s/food/us/{HIT}").filled() == {"assignmentId": "A1", "code": code}
+    other = Bot(f"/s/food/us/{HIT}".replace("A1", "A2"))
+    assert code not in other.html and "your participation is recorded" in other.text

@@ -61,6 +61,8 @@ def test_the_template_asks_what_the_reference_export_holds(shared):
         ('key = "pets"', 'key = "status"', "column of this name"),
         ('key = "pets"', "", "questions.1.key: This is missing"),
         ('"A cat"', "“A cat”", "line 4"),
+        ('"Keine", "Viele"', '{ key = "a" }, { key = "a" }', "its own key"),
+        ('type = "scale"', 'type = "scale"\nmaximum = -1', "above the maximum"),
         ("[[arms]]", "[[arm]]", "Did you mean 'arms'"),
         ("\n[[classes]]", "format = 2\n[[classes]]", "Upgrade blindtaste"),
         ('"A cat"', "[" * 5000, "too deeply"),
