@@ -2,6 +2,9 @@
 
 import re
 
+from django.conf import settings
+from django.db.models import QuerySet
+
 from labelling.errors import Refusal, suggest
 from labelling.models import Collection, Study
 
@@ -20,7 +23,7 @@ def find_collection(slug: str) -> Collection:
         return collection
     known = Collection.objects.values_list("slug", flat=True)
     raise Refusal(
-        f"There is no collection '{slug}'. {suggest(slug, known)} import_images makes one."
+        f"There is no collection '{slug}'. {suggest(slug, known)} import_images makes one.{_where(known)}"
     )
 
 
@@ -28,4 +31,16 @@ def find_study(slug: str) -> Study:
     if study := Study.objects.select_related("collection").filter(slug=slug).first():
         return study
     known = Study.objects.values_list("slug", flat=True)
-    raise Refusal(f"There is no study '{slug}'. {suggest(slug, known)} new_study makes one.")
+    raise Refusal(
+        f"There is no study '{slug}'. {suggest(slug, known)} new_study makes one.{_where(known)}"
+    )
+
+
+def _where(known: QuerySet) -> str:
+    """An empty home most often means a command run from another folder."""
+    if known:
+        return ""
+    return (
+        f" This looked in {settings.BLINDTASTE_HOME}: if your work is elsewhere, go to that "
+        "folder or set BLINDTASTE_HOME."
+    )

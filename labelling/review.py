@@ -72,6 +72,8 @@ def _gaps(spec: StudySpec) -> Iterator[str]:
             f"The consent says nothing about: {', '.join(unfilled)}. Participants see no such "
             "section, but an ethics board will ask. Add these parts to the consent's texts."
         )
+    if not spec.texts.title:
+        yield 'There is no title, so participants see only "Study". Add that text.'
     if not spec.texts.debriefing:
         yield "There is no debriefing. Add that text, to tell participants what it was about."
     optional = [*texts_in(spec.texts, "texts."), *texts_in(spec.consent, "consent.")]

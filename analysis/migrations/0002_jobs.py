@@ -7,105 +7,286 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('analysis', '0001_initial'),
-        ('labelling', '0001_initial'),
+        ("analysis", "0001_initial"),
+        ("labelling", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Audit',
+            name="Audit",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('cues', models.JSONField(default=list)),
-                ('duplicates', models.JSONField(default=list)),
-                ('collection', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='audit', to='labelling.collection')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("cues", models.JSONField(default=list)),
+                ("duplicates", models.JSONField(default=list)),
+                (
+                    "collection",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="audit",
+                        to="labelling.collection",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='FeatureSet',
+            name="FeatureSet",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200)),
-                ('source', models.TextField(help_text="A hand-made set's name, a hub name or a folder.")),
-                ('identity', models.CharField(help_text='Changes whenever the values would.', max_length=200)),
-                ('codebook', models.BinaryField(default=b'', help_text='SIFT only: 128 bytes per word.')),
-                ('codebook_photos', models.PositiveIntegerField(default=0)),
-                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='feature_sets', to='labelling.collection')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "source",
+                    models.TextField(help_text="A hand-made set's name, a hub name or a folder."),
+                ),
+                (
+                    "identity",
+                    models.CharField(
+                        help_text="Changes whenever the values would.", max_length=200
+                    ),
+                ),
+                (
+                    "codebook",
+                    models.BinaryField(default=b"", help_text="SIFT only: 128 bytes per word."),
+                ),
+                ("codebook_photos", models.PositiveIntegerField(default=0)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feature_sets",
+                        to="labelling.collection",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='FeatureChunk',
+            name="FeatureChunk",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.CharField(help_text='The same for the same photos.', max_length=64)),
-                ('photo_ids', models.JSONField()),
-                ('file', models.CharField(max_length=200)),
-                ('feature_set', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='chunks', to='analysis.featureset')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(help_text="The same for the same photos.", max_length=64)),
+                ("photo_ids", models.JSONField()),
+                ("file", models.CharField(max_length=200)),
+                (
+                    "feature_set",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="analysis.featureset",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Job',
+            name="Job",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('import', 'Import photos'), ('train', 'Train classifiers'), ('predictions', 'Import predictions'), ('export', 'Export'), ('report', 'Report'), ('ingredients', 'Learn ingredients'), ('similarity', 'Evaluate similarity'), ('search', 'Search with a photo')], max_length=20)),
-                ('state', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed'), ('erased', 'Erased')], db_index=True, default='queued', max_length=10)),
-                ('collection_slug', models.CharField(blank=True, max_length=100)),
-                ('options', models.JSONField(blank=True, default=dict)),
-                ('uploads', models.JSONField(blank=True, default=dict, help_text='Storage names, by purpose.')),
-                ('stage', models.CharField(blank=True, max_length=200)),
-                ('done', models.BigIntegerField(default=0)),
-                ('total', models.BigIntegerField(default=0)),
-                ('message', models.TextField(blank=True, help_text='What was done, or why it failed.')),
-                ('outcome', models.JSONField(blank=True, default=list, help_text='The rows that a search found.')),
-                ('files', models.JSONField(blank=True, default=dict, help_text='Storage names, by file name.')),
-                ('attempts', models.PositiveSmallIntegerField(default=0)),
-                ('lease', models.CharField(blank=True, help_text='Names the attempt that counts.', max_length=32)),
-                ('seen_at', models.DateTimeField(default=django.utils.timezone.now, help_text='When it was last sent to the broker, or showed life.')),
-                ('erasures', models.PositiveIntegerField(default=0, help_text="How many of the run's people had been erased when it started.")),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('started_at', models.DateTimeField(blank=True, null=True)),
-                ('finished_at', models.DateTimeField(blank=True, null=True)),
-                ('run', models.ForeignKey(blank=True, help_text='Whose answers.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='labelling.run')),
-                ('study', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='jobs', to='labelling.study')),
-                ('user', models.ForeignKey(blank=True, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='jobs', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("import", "Import photos"),
+                            ("train", "Train classifiers"),
+                            ("predictions", "Import predictions"),
+                            ("export", "Export"),
+                            ("report", "Report"),
+                            ("ingredients", "Learn ingredients"),
+                            ("similarity", "Evaluate similarity"),
+                            ("search", "Search with a photo"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("erased", "Erased"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("collection_slug", models.CharField(blank=True, max_length=100)),
+                ("options", models.JSONField(blank=True, default=dict)),
+                (
+                    "uploads",
+                    models.JSONField(
+                        blank=True, default=dict, help_text="Storage names, by purpose."
+                    ),
+                ),
+                ("stage", models.CharField(blank=True, max_length=200)),
+                ("done", models.BigIntegerField(default=0)),
+                ("total", models.BigIntegerField(default=0)),
+                (
+                    "message",
+                    models.TextField(blank=True, help_text="What was done, or why it failed."),
+                ),
+                (
+                    "outcome",
+                    models.JSONField(
+                        blank=True, default=list, help_text="The rows that a search found."
+                    ),
+                ),
+                (
+                    "files",
+                    models.JSONField(
+                        blank=True, default=dict, help_text="Storage names, by file name."
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "lease",
+                    models.CharField(
+                        blank=True, help_text="Names the attempt that counts.", max_length=32
+                    ),
+                ),
+                (
+                    "seen_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now,
+                        help_text="When it was last sent to the broker, or showed life.",
+                    ),
+                ),
+                (
+                    "erasures",
+                    models.PositiveIntegerField(
+                        default=0,
+                        help_text="How many of the run's people had been erased when it started.",
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("started_at", models.DateTimeField(blank=True, null=True)),
+                ("finished_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "run",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Whose answers.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="labelling.run",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="jobs",
+                        to="labelling.study",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="jobs",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Classifier',
+            name="Classifier",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=500)),
-                ('imported', models.BooleanField(default=False)),
-                ('features', models.CharField(blank=True, max_length=200)),
-                ('model', models.CharField(blank=True, max_length=20)),
-                ('setting', models.CharField(blank=True, help_text='What tuning chose.', max_length=100)),
-                ('dimensions', models.PositiveIntegerField(blank=True, null=True)),
-                ('n_train', models.PositiveIntegerField(blank=True, null=True)),
-                ('n_test', models.PositiveIntegerField(default=0)),
-                ('accuracy', models.FloatField(blank=True, null=True)),
-                ('ci_low', models.FloatField(blank=True, null=True)),
-                ('ci_high', models.FloatField(blank=True, null=True)),
-                ('cv_accuracy', models.FloatField(blank=True, null=True, verbose_name='cross-validated accuracy')),
-                ('cv_loss', models.FloatField(blank=True, null=True, verbose_name='cross-validated Brier score')),
-                ('newest_photo_id', models.PositiveBigIntegerField(default=0, help_text='Photos imported after this one are unknown to it.')),
-                ('predictions', models.BinaryField(default=b'')),
-                ('probabilities', models.BinaryField(default=b'')),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='classifiers', to='labelling.collection')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=500)),
+                ("imported", models.BooleanField(default=False)),
+                ("features", models.CharField(blank=True, max_length=200)),
+                ("model", models.CharField(blank=True, max_length=20)),
+                (
+                    "setting",
+                    models.CharField(blank=True, help_text="What tuning chose.", max_length=100),
+                ),
+                ("dimensions", models.PositiveIntegerField(blank=True, null=True)),
+                ("n_train", models.PositiveIntegerField(blank=True, null=True)),
+                ("n_test", models.PositiveIntegerField(default=0)),
+                ("accuracy", models.FloatField(blank=True, null=True)),
+                ("ci_low", models.FloatField(blank=True, null=True)),
+                ("ci_high", models.FloatField(blank=True, null=True)),
+                (
+                    "cv_accuracy",
+                    models.FloatField(
+                        blank=True, null=True, verbose_name="cross-validated accuracy"
+                    ),
+                ),
+                (
+                    "cv_loss",
+                    models.FloatField(
+                        blank=True, null=True, verbose_name="cross-validated Brier score"
+                    ),
+                ),
+                (
+                    "newest_photo_id",
+                    models.PositiveBigIntegerField(
+                        default=0, help_text="Photos imported after this one are unknown to it."
+                    ),
+                ),
+                ("predictions", models.BinaryField(default=b"")),
+                ("probabilities", models.BinaryField(default=b"")),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "collection",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="classifiers",
+                        to="labelling.collection",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(models.F('collection'), models.F('name'), name='one_classifier_per_name')],
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("collection"), models.F("name"), name="one_classifier_per_name"
+                    )
+                ],
             },
         ),
         migrations.AddConstraint(
-            model_name='featureset',
-            constraint=models.UniqueConstraint(models.F('collection'), models.F('name'), name='one_feature_set_per_name'),
+            model_name="featureset",
+            constraint=models.UniqueConstraint(
+                models.F("collection"), models.F("name"), name="one_feature_set_per_name"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='featurechunk',
-            constraint=models.UniqueConstraint(models.F('feature_set'), models.F('key'), name='one_chunk_per_key'),
+            model_name="featurechunk",
+            constraint=models.UniqueConstraint(
+                models.F("feature_set"), models.F("key"), name="one_chunk_per_key"
+            ),
         ),
     ]

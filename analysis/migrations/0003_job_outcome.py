@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('analysis', '0002_jobs'),
+        ("analysis", "0002_jobs"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='job',
-            name='outcome',
-            field=models.JSONField(blank=True, default=dict, help_text='What a search found.'),
+            model_name="job",
+            name="outcome",
+            field=models.JSONField(blank=True, default=dict, help_text="What a search found."),
         ),
     ]

@@ -4,15 +4,28 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('analysis', '0003_job_outcome'),
+        ("analysis", "0003_job_outcome"),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='job',
-            name='kind',
-            field=models.CharField(choices=[('import', 'Import photos'), ('train', 'Train classifiers'), ('predictions', 'Import predictions'), ('export', 'Export'), ('report', 'Report'), ('ingredients', 'Learn ingredients'), ('similarity', 'Evaluate similarity'), ('search', 'Search with a photo'), ('simulate', 'Simulate participants'), ('batch', 'Check a batch file')], max_length=20),
+            model_name="job",
+            name="kind",
+            field=models.CharField(
+                choices=[
+                    ("import", "Import photos"),
+                    ("train", "Train classifiers"),
+                    ("predictions", "Import predictions"),
+                    ("export", "Export"),
+                    ("report", "Report"),
+                    ("ingredients", "Learn ingredients"),
+                    ("similarity", "Evaluate similarity"),
+                    ("search", "Search with a photo"),
+                    ("simulate", "Simulate participants"),
+                    ("batch", "Check a batch file"),
+                ],
+                max_length=20,
+            ),
         ),
     ]

@@ -65,14 +65,24 @@ class QuestionForm(PhotoQuestionForm):
     accept = Lines(
         label="Answers that pass a screening or attention check",
         required=False,
-        help_text="One to a line: a scale's numbers, choices' short names, or codes such as DE.",
+        help_text="One to a line: a choice's label, a scale's number, or a country's code such as DE.",
     )
 
     def apply(self, part: Design) -> None:
         super().apply(part)
         passing = part["accept"] if part.get("role") in ("screening", "attention") else []
+        by_label = {
+            label.casefold(): number if part["type"] == "scale" else choice["key"]
+            for number, choice in enumerate(part["choices"], start=1)
+            for label in choice["label"].values()
+        }
+        # What is stored comes back in this box, so a key or a scale's number must stay itself.
+        by_label |= {choice["key"]: choice["key"] for choice in part["choices"] if choice["key"]}
         part["accept"] = [
-            int(text) if re.fullmatch("[0-9]{1,3}", text) else text for text in passing
+            int(text)
+            if part["type"] == "scale" and re.fullmatch("[0-9]{1,3}", text)
+            else by_label.get(text.casefold(), text)
+            for text in passing
         ]
 
 

@@ -32,6 +32,8 @@ class Imported:
     copies: list[tuple[str, str]]
     moved: list[str]
     skipped: list[Skipped]
+    strays: list[str]
+    """Small photos for whose sake all the others were shrunk."""
 
     def summary(self) -> list[str]:
         collection, size = self.collection, self.collection.size
@@ -40,6 +42,11 @@ class Imported:
         if collection.frame == Collection.Frame.KEEP:
             shape = f"shapes kept, the longer side {size} px"
         lines = [f"Added {self.added} photos to '{collection}'{known}.", f"Frame: {shape}."]
+        if self.strays:
+            lines.append(
+                f"Warning: the frame is this small because of {some_of(self.strays)}. For sharper "
+                "photos, remove those, or give a size, and import into a new collection."
+            )
         sides = (
             collection.photos.counted()
             .values_list("photo_class__name")
@@ -103,7 +110,9 @@ def import_images(
         notes = (
             read_class_notes(Path(classes), set(map(plain_name, class_names))) if classes else {}
         )
-        collection.size = collection.size or common_size(sources, collection.frame, progress)
+        strays: list[str] = []
+        if not collection.size:
+            collection.size, strays = common_size(sources, collection.frame, progress)
         results = _convert_all(sources, collection, old, store, progress)
         new = [result for result in results if isinstance(result, Converted)]
         skipped += [result for result in results if isinstance(result, tuple)]
@@ -115,7 +124,9 @@ def import_images(
         stored -= {photo.file for photo in done.photos}
     restock(collection)
     copies = [(photo.name, photo.copy_of.name) for photo in done.photos if photo.copy_of]
-    return Imported(collection, len(done.photos), known, copies, done.moved, skipped + done.skipped)
+    return Imported(
+        collection, len(done.photos), known, copies, done.moved, skipped + done.skipped, strays
+    )
 
 
 def _collection(slug: str, frame: str | None, size: int | None) -> Collection:

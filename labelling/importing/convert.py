@@ -53,8 +53,11 @@ def on_all_cores(
     return results
 
 
-def common_size(sources: Sequence[Source], frame: str, progress: Progress) -> int:
-    """The largest frame, up to 800 px, that 95% of every class fills without being enlarged."""
+def common_size(sources: Sequence[Source], frame: str, progress: Progress) -> tuple[int, list[str]]:
+    """The largest frame, up to 800 px, that 95% of every class fills without being enlarged.
+
+    With it come the photos that hold it down, if they are far smaller than most of their class.
+    """
 
     def fills(source: Source) -> int | None:
         try:
@@ -67,8 +70,17 @@ def common_size(sources: Sequence[Source], frame: str, progress: Progress) -> in
     sides = on_all_cores(fills, sources, "Measuring", progress)
     for source, side in zip(sources, sides, strict=True):
         if side:
-            by_class[plain_name(source.class_name)].append(side)
-    return min([LARGEST_DEFAULT_SIZE, *(sorted(s)[len(s) // 20] for s in by_class.values())])
+            by_class[plain_name(source.class_name)].append((side, source.name))
+    classes = [sorted(photos) for photos in by_class.values()]
+    size = min([LARGEST_DEFAULT_SIZE, *(photos[len(photos) // 20][0] for photos in classes)])
+    strays = [
+        name
+        for photos in classes
+        if photos[len(photos) // 20][0] == size and photos[len(photos) // 2][0] > 2 * size
+        for side, name in photos
+        if side <= size
+    ]
+    return max(size, limits.SMALLEST_FRAME), strays
 
 
 def convert(

@@ -12,7 +12,7 @@ from typing import IO
 from labelling import limits
 from labelling.errors import Refusal
 
-SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "icon\r"}
+SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "icon\r", "blindtaste-data"}
 # A zip need not say how its names are spelled. These are what macOS, Chinese Windows and
 # Western Windows write, from the strictest to the one that accepts any bytes.
 ZIP_NAME_ENCODINGS = ("utf-8", "gb2312", "cp850")

@@ -158,7 +158,9 @@ def _end(visit: Visit) -> HttpResponse:
     # Whoever guessed an id must learn nothing about the answers given before.
     if spec.show_score and not visit.returned and not context["erased"]:
         context["score"] = score_of(participant, study)
-    return visit.page.show("finished", context | {"own_code": participant.code})
+    return visit.page.show(
+        "finished", context | {"own_code": participant.code, "returned": visit.returned}
+    )
 
 
 @participant_view

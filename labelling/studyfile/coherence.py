@@ -85,8 +85,10 @@ def _question(question: QuestionSpec) -> Iterator[str]:
     if question.maximum is not None and (question.minimum or 0) > question.maximum:
         yield "The minimum, which is 0 unless given, is above the maximum. Lower it."
     if question.role in ("screening", "attention"):
-        if question.type not in ("scale", "choice", "country") or not question.accept:
-            yield "Make it a scale, choice or country question, and list what passes in accept."
+        if question.type not in ("scale", "choice", "country"):
+            yield "Only a scale, choice or country question can be a check. Change its kind."
+        elif not question.accept:
+            yield "List the answers that pass (in a study file: accept)."
     elif question.accept:
         yield 'accept needs role = "screening" or role = "attention".'
     if question.role == "residence" and question.type != "country":

@@ -110,6 +110,10 @@ def _mistake(data: Any, details: Mapping[str, Any]) -> Mistake:
         return place, "This is missing. Add it."
     if details["type"] == "model_type":
         return place, "This should be a table with keys of its own."
+    if details["type"] == "value_error" and names[:1] + names[-1:] == ["classes", "key"]:
+        return place, f'{details["ctx"]["error"]}. Give the folder\'s name as aliases = ["…"].'
+    if details["type"] == "list_type":
+        return place, "This should be a list, in [square brackets]."
     if details["type"] == "value_error":
         return place, f"{details['ctx']['error']}."
     given = details["input"]

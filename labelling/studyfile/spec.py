@@ -1,7 +1,7 @@
 """The keys of a study file, as docs/study-file.md describes them."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 from unicodedata import normalize
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -29,6 +29,10 @@ def _lower(value: Any) -> Any:
     return value.strip().casefold() if isinstance(value, str) else value
 
 
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
 AnyCase = BeforeValidator(_lower)
 Key = Annotated[str, AnyCase, AfterValidator(_key)]
 Language = Annotated[str, BeforeValidator(known_language)]
@@ -53,7 +57,7 @@ class Named(Part):
 
 
 class ClassSpec(Named):
-    aliases: list[str] = []
+    aliases: Annotated[list[str], BeforeValidator(_listed)] = []
 
 
 class FactorSpec(Named):
@@ -108,6 +112,12 @@ class RecruiterSpec(Part):
     parameters: list[str] = Field(default=[], max_length=20)
     codes: dict[Outcome, Annotated[str, Field(min_length=1, max_length=100)]] = {}
     urls: dict[Outcome, Annotated[str, AfterValidator(_address)]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_after_its_preset(cls, value: Any) -> Any:
+        named = isinstance(value, dict) and _lower(value.get("key")) in get_args(Preset)
+        return {"preset": value["key"]} | value if named else value
 
 
 class Texts(Part):

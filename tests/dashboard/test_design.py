@@ -232,3 +232,16 @@ class TestTexts:
         assert stored().texts.title.get("de") == "Eins"
         warned.press("Save the texts")
         assert (stored().texts.title.get("de"), stored().texts.task.get("de")) == ("Zwei", "Was?")
+
+
+def test_what_passes_a_screening_can_be_given_by_its_label(author):
+    author.open("add_item", "draft", "questions").press(
+        "Save",
+        {"choice1-label_en": "Yes, I have", "choice2-label_en": "No"},
+        text_en="Have you cooked?",
+        type="choice",
+        role="screening",
+        accept="yes, i have",
+    )
+
+    assert stored().questions[-1].accept == ["yes_i_have"]

@@ -30,6 +30,8 @@ def flow(results: Results) -> Iterator[Block]:
     ]
     table = pd.DataFrame([*rows[1:], rows[0]]).drop_duplicates("arm")
     shown = table.assign(arm=table["arm"].map(results.arm_name)).rename(columns=spoken)
+    if len(export.arms) == 1:
+        shown = shown.tail(1)
     note = (
         "Only complete participants count. Excluded includes the screened out; surplus finished "
         "after their place or a photo had gone to someone else."

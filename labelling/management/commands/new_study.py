@@ -20,16 +20,21 @@ class Command(command.Command):
     def handle(self, *args: Any, slug: str, **options: Any) -> None:
         from labelling.allotment import photos_needed
         from labelling.lookup import find_collection
+        from labelling.review import review
         from labelling.studies import create_study, resized
         from labelling.studyfile import read_study_file, template
 
         file, name = options["file"], options["template"] or "food-origin"
         spec = read_study_file(file) if file else template(name)
         spec = resized(spec, options["quota"], options["judgements"])
-        create_study(slug, find_collection(options["collection"]), spec)
+        study = create_study(slug, find_collection(options["collection"]), spec)
         arms = ", ".join(f"{arm.key} {arm.quota}" for arm in spec.arms)
         self.stdout.write(
             f"Made '{slug}', with the quotas {arms} and {spec.photos_each} photos a person.\n"
-            f"It needs {photos_needed(spec)} test photos of each class.\n"
-            f"Next: blindtaste open_study {slug}"
+            f"It needs {photos_needed(spec)} test photos of each class."
         )
+        errors = review(study).errors
+        for error in errors:
+            self.warn(f"It cannot open yet. {error}")
+        step = f"update_study {slug} --help" if errors else f"open_study {slug}"
+        self.stdout.write(f"Next: blindtaste {step}")

@@ -232,3 +232,10 @@ def test_a_store_that_fails_stops_the_import_and_blames_no_photo(folder, monkeyp
     with pytest.raises(StoreDown):
         import_images("food", folder)
     assert not Collection.objects.exists()
+
+
+def test_small_photos_that_hold_the_frame_down_are_named(folder):
+    assert import_images("even", folder).strays == []
+    put(folder, "us/icon.png", (20, 20))
+
+    assert "because of us/icon.png" in import_images("food", folder).summary()[2]

@@ -57,6 +57,7 @@ def test_the_template_asks_what_the_reference_export_holds(shared):
         ("quota = 5", "quota = 5\njudgements = 2", "judgements: .* belongs at the top"),
         ('"DE"', '"klingon"', "arms.everyone.language: 'klingon' is not a language"),
         ('"scale"', '"slider"', "questions.pets.type: This should be 'scale'"),
+        ('"Dog"', '"拉面"', "folder's name as aliases"),
         ('"Dog"', '"cat"', "'cat' is used twice"),
         ('key = "pets"', 'key = "status"', "column of this name"),
         ('key = "pets"', "", "questions.1.key: This is missing"),
@@ -81,3 +82,11 @@ def test_what_is_shared_holds_nothing_to_claim_pay_with():
     shared = dump_study(shareable(parse_study((SMALL + secret).encode())))
 
     assert "SECRET" not in shared and parse_study(shared.encode()).recruiters[0].preset == "sona"
+
+
+def test_a_recruiter_named_after_a_preset_is_that_preset():
+    listed = '[[recruiters]]\nkey = "Prolific"\n[[recruiters]]\nkey = "wechat"'
+
+    recruiters = parse_study((SMALL + listed).encode()).recruiters
+
+    assert [recruiter.preset for recruiter in recruiters] == ["prolific", "anonymous"]
