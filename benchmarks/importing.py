@@ -75,7 +75,8 @@ def compare(folder: Path, scratch: Path) -> None:
     count = len(list(folder.glob("*/*")))
     print(
         f"{folder.name}: {count} photos; blindtaste {count / min(ours):.1f}/s ({min(ours):.2f} s), "
-        f"Pillow loop {count / min(plain):.1f}/s ({min(plain):.2f} s), {min(plain) / min(ours):.1f}x"
+        f"Pillow loop {count / min(plain):.1f}/s ({min(plain):.2f} s), "
+        f"{min(plain) / min(ours):.1f}x"
     )
 
 

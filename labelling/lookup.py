@@ -23,7 +23,8 @@ def find_collection(slug: str) -> Collection:
         return collection
     known = Collection.objects.values_list("slug", flat=True)
     raise Refusal(
-        f"There is no collection '{slug}'. {suggest(slug, known)} import_images makes one.{_where(known)}"
+        f"There is no collection '{slug}'. {suggest(slug, known)} "
+        f"import_images makes one.{_where(known)}"
     )
 
 

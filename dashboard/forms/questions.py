@@ -65,7 +65,7 @@ class QuestionForm(PhotoQuestionForm):
     accept = Lines(
         label="Answers that pass a screening or attention check",
         required=False,
-        help_text="One to a line: a choice's label, a scale's number, or a country's code such as DE.",
+        help_text="One to a line: a choice's label, a scale's number, or a code such as DE.",
     )
 
     def apply(self, part: Design) -> None:
