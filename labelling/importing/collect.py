@@ -1,5 +1,6 @@
 """One import from start to finish: all of it is kept, or none."""
 
+import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -120,6 +121,7 @@ def import_images(
         if not new and not known:
             reasons = some_of((f"{name} ({reason})" for name, reason in skipped), 3)
             raise Refusal(f"Nothing in {path} can be imported: {reasons}.")
+        os.sync()  # Or a power cut could leave rows whose files never reached the disk.
         done = register(collection, old, new, test_share, notes)
         stored -= {photo.file for photo in done.photos}
     restock(collection)
