@@ -112,7 +112,8 @@ _END = "\x00end"
 
 def _closed(lines: Iterable[str]) -> Iterator[str]:
     """Add a last line, which an unclosed quotation mark gives itself away by swallowing."""
-    return chain(lines, [_END + "\n"])
+    # NUL is no text, and PostgreSQL refuses it.
+    return chain((line.replace("\x00", "") for line in lines), [_END + "\n"])
 
 
 def _unguarded(cell: str) -> str:

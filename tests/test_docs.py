@@ -98,13 +98,16 @@ def test_the_other_pages_commands_run(tmp_path, monkeypatch, admin_user):
     photo = collection.photos.dealable().first()
     (tmp_path / "predictions.csv").write_text(f"classifier,image,label\nmine,{photo},kochbar\n")
     (tmp_path / "submissions.csv").write_text("code\nABC\n")
+    (tmp_path / "recipes.csv").write_text(f"image,ingredients\nphotos/{photo},2 eggs; salt\n")
+    (tmp_path / "dishes.csv").write_text("dish,family\nchina,rice\n")
+    (tmp_path / "dish-photos").symlink_to("photos")
     import_images("pets", tmp_path / "photos")
     (tmp_path / "pets.toml").write_text(
         (ROOT / "labelling/studyfile/templates/food-origin.toml").read_text()
     )
 
     for page in PAGES[1:]:
-        if page.name != "first-study.md":
+        if page.name not in ("first-study.md", "deploying.md"):
             run(page.name)
 
     for made in ("results/report.html", "archive/codebook.csv", "payments.csv", "current.toml"):

@@ -24,6 +24,7 @@ def read(tmp_path, content, required=("image", "true_class"), name="table.csv"):
         'image,true_class\n007,NA\n"a, b.jpg",12e345\n饺子,\n',
         "\ufeffImage;True Class\r\n007;NA\r\na, b.jpg;12e345\r\n饺子;",
         "Photos, all\n\nIMAGE\tTRUE_CLASS\t\n007\tNA\t\n\t\t\na, b.jpg\t12e345\n饺子\n\n",
+        'image,true_class\n007,N\x00A\n"a, b.jpg",12e345\n饺子,\n',
         'sep=,\r image , true_class\r007, NA \r"a, b.jpg", "12e345"\r饺子,\r',
     ],
 )
