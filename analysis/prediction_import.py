@@ -1,6 +1,5 @@
 """Taking in the predictions of anyone's model."""
 
-import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +13,7 @@ from analysis.predictions import Predictions, new_classifier, predicted_classes,
 from labelling import limits
 from labelling.classes import class_finder
 from labelling.errors import Refusal, some_of
+from labelling.importing.files import clean_name
 from labelling.models import Collection
 from labelling.tables import read_table
 
@@ -37,11 +37,13 @@ def _resolved(collection: Collection, path: Path) -> pd.DataFrame:
     if "classifier" not in table:
         table["classifier"] = path.stem
     _check_cells(table, path)
-    photos = {_plain_path(photo.name): photo for photo in collection.photos.all()}
+    names = table["classifier"]
+    table["classifier"] = names.groupby(names.str.casefold()).transform("first")
+    photos = {clean_name(photo.name): photo for photo in collection.photos.all()}
     example = next(iter(photos.values()), "class/photo.jpg")
     found = _look_up(
         table["image"],
-        lambda name: photos.get(_plain_path(name)),
+        lambda name: photos.get(clean_name(name)),
         path,
         f"The collection '{collection}' has no photo {{}}.",
         f"Name each photo by its path as imported, such as {example}.",
@@ -89,10 +91,6 @@ def _look_up(
         cause = cause.format(some_of(unknown.unique()))
         raise Refusal(f"{path.name}, line {unknown.index[0]}: {cause} {remedy}")
     return found
-
-
-def _plain_path(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")
 
 
 def _store(collection: Collection, name: str, rows: pd.DataFrame) -> Classifier:

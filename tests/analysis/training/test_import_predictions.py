@@ -76,3 +76,8 @@ def test_a_trained_classifier_is_never_overwritten(collection, run):
     with pytest.raises(CommandError, match="another name"):
         run(HEADER + "new,us/0.jpg,us\nhistogram-log,us/0.jpg,kochbar\n")
     assert collection.classifiers.get().n_test == 18
+
+
+def test_a_name_in_another_letter_case_is_the_same_classifier(collection, run):
+    run(HEADER + "Mine,us/0.jpg,us\nMINE,us/1.jpg,us\n")
+    assert list(collection.classifiers.values_list("name", "n_test")) == [("Mine", 2)]
