@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.core.files import locks
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
 from labelling.lib.errors import Refusal
 from labelling.lib.scratch import home_scratch, remove_abandoned
@@ -54,6 +57,9 @@ def is_behind() -> bool:
     # Of processes that switch a new SQLite file to WAL at once, all but one fail.
     with locked("connect.lock"):
         connection.ensure_connection()
+    # Comparing names is enough nearly always, and spares every command loading the migrations.
+    if set(MigrationRecorder(connection).applied_migrations()) == _migration_files():
+        return False
     executor = MigrationExecutor(connection)
     if unknown_migrations(executor.loader, executor.loader.applied_migrations):
         raise Refusal(
@@ -61,6 +67,15 @@ def is_behind() -> bool:
             "or restore a backup from before the upgrade into a new home."
         )
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def _migration_files() -> set[tuple[str, str]]:
+    """Each as its app's label and its name."""
+    return {
+        (app.label, path.stem)
+        for app in apps.get_app_configs()
+        for path in Path(app.path, "migrations").glob("[!_]*.py")
+    }
 
 
 def unknown_migrations(
