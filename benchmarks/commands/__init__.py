@@ -1,0 +1,1 @@
+"""Every feature, timed through the command, the dashboard and the API at two sizes."""
