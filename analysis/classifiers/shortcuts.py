@@ -9,6 +9,7 @@ from analysis.classifiers.training_photos import TrainingPhotos
 from analysis.features.extraction import photo_features
 from analysis.models import Audit
 from analysis.vision.audit import DESCRIPTIONS, audit_cue, cue_columns, lookalikes
+from analysis.vision.fitting import each_fit
 from labelling.lib.progress import Progress
 from labelling.models import Collection, Photo
 from labelling.photos.copies import under_two_classes
@@ -44,13 +45,16 @@ def _cues(photos: TrainingPhotos, progress: Progress) -> Iterator[dict[str, Any]
     # Framing hides the files' facts, though their traces in the pixels may remain.
     unframed = photos.collection.frame == Collection.Frame.KEEP
     visible = ("border", "shape") if unframed else ("border",)
-    for done, (cue, rows) in enumerate(cues.items(), start=1):
+
+    def audited(rows: np.ndarray) -> dict[str, Any]:
         train, test = photos.split(rows)
-        result = audit_cue(
-            train, photos.labels, photos.folds, test[photos.scored], photos.truth[photos.scored]
-        )
-        yield {"cue": cue, "description": DESCRIPTIONS[cue], "visible": cue in visible} | result
-        progress("Shortcut audit", done, len(cues))
+        scored = photos.scored
+        return audit_cue(train, photos.labels, photos.folds, test[scored], photos.truth[scored])
+
+    with each_fit(audited, cues.values(), len(photos.train)) as results:
+        for done, (cue, result) in enumerate(zip(cues, results, strict=True), start=1):
+            yield {"cue": cue, "description": DESCRIPTIONS[cue], "visible": cue in visible} | result
+            progress("Shortcut audit", done, len(cues))
 
 
 def _lookalikes(photos: TrainingPhotos, embeddings: np.ndarray) -> Iterator[tuple[Photo, Photo]]:

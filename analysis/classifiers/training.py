@@ -1,9 +1,8 @@
 """The paper's Table 2: every feature set by every model, tuned on the training photos."""
 
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from django.db import transaction
@@ -11,8 +10,9 @@ from django.db import transaction
 from analysis.classifiers.predictions import Predictions, new_classifier, ranked_classifiers
 from analysis.classifiers.shortcuts import audit
 from analysis.classifiers.training_photos import TrainingPhotos, training_photos
-from analysis.features.extraction import photo_features, stored_features
+from analysis.features.extraction import compute_together, photo_features, stored_features
 from analysis.models import Audit, Classifier
+from analysis.vision.backbones import unload_backbones
 from analysis.vision.catalogue import (
     DEFAULT_BACKBONE,
     EARLY_LAYER,
@@ -23,8 +23,7 @@ from analysis.vision.catalogue import (
     WITH_TEXTURE,
     set_name,
 )
-from analysis.vision.fitting import Fit, fit
-from analysis.vision.hub import Unavailable
+from analysis.vision.fitting import Fit, each_fit, fit
 from labelling.lib.errors import Refusal, some_of
 from labelling.lib.progress import Progress, silent
 from labelling.models import Collection
@@ -38,7 +37,6 @@ class Training:
     audit: Audit
     sought_lookalikes: bool
     notes: list[str]
-    seconds: dict[str, float]
 
 
 def train(
@@ -60,15 +58,12 @@ def train(
         names += [DEFAULT_BACKBONE, EARLY_LAYER]
     mend, photos = last_mend(collection), training_photos(collection)
     notes: list[str] = []
-    seconds: dict[str, float] = {}
-    rows = table_rows(_feature_sets(photos, names, notes, seconds, progress))
-    with _timed(seconds, "fitting"):
-        classifiers = _classifiers(photos, rows, models, progress)
-    with _timed(seconds, "audit"):
-        # Lookalikes are found with the default backbone, where its features are stored.
-        name = set_name(DEFAULT_BACKBONE)
-        embeddings = stored_features(photos.all, only=name).get(name)
-        findings = audit(photos, embeddings, progress)
+    rows = table_rows(_feature_sets(photos, names, notes, progress))
+    classifiers = _classifiers(photos, rows, models, progress)
+    # Lookalikes are found with the default backbone, where its features are stored.
+    name = set_name(DEFAULT_BACKBONE)
+    embeddings = stored_features(photos.all, only=name).get(name)
+    findings = audit(photos, embeddings, progress)
     # All at once, so that a running study never has half a table to choose its reference from.
     with transaction.atomic():
         Collection.objects.select_for_update().get(pk=collection.pk)
@@ -80,7 +75,7 @@ def train(
         findings.save()
     ranked = ranked_classifiers(collection)
     notes += _cautions(photos, ranked)
-    return Training(classifiers, ranked[0], findings, embeddings is not None, notes, seconds)
+    return Training(classifiers, ranked[0], findings, embeddings is not None, notes)
 
 
 def _chosen(names: Sequence[str] | None, known: Sequence[str], kind: str) -> list[str]:
@@ -98,23 +93,22 @@ def _chosen(names: Sequence[str] | None, known: Sequence[str], kind: str) -> lis
 
 
 def _feature_sets(
-    photos: TrainingPhotos,
-    names: list[str],
-    notes: list[str],
-    seconds: dict[str, float],
-    progress: Progress,
+    photos: TrainingPhotos, names: list[str], notes: list[str], progress: Progress
 ) -> dict[str, np.ndarray]:
+    # The early layer is stored along with its network's embedding, and the border is the audit's.
+    in_one_pass = [name for name in names if name != EARLY_LAYER] + ["border"]
+    unavailable = compute_together(photos.all, in_one_pass, progress)
+    unload_backbones()  # fitting needs the memory
     sets = {}
     failures: dict[str, list[str]] = {}
     for name in names:
-        try:
-            with _timed(seconds, set_name(name)):
-                sets[set_name(name)] = photo_features(photos.all, name, progress)
-        except Unavailable as error:
+        if error := unavailable.get(DEFAULT_BACKBONE if name == EARLY_LAYER else name):
             left_out = [WITH_TEXTURE if name == EARLY_LAYER else set_name(name)]
             if name == "dnn" and set(PAPER_SETS) <= set(names):
                 left_out.append("all")
             failures.setdefault(str(error), []).extend(left_out)
+        else:
+            sets[set_name(name)] = photo_features(photos.all, name, progress)
     if not sets:
         raise Refusal(" ".join(failures))
     notes += [f"Left out: {', '.join(left)}. {why}" for why, left in failures.items()]
@@ -148,30 +142,41 @@ def fit_row(photos: TrainingPhotos, features: str, values: np.ndarray, model: st
 def _classifiers(
     photos: TrainingPhotos, rows: dict[str, np.ndarray], models: list[str], progress: Progress
 ) -> list[Classifier]:
+    def fitted(pair: tuple[str, str]) -> Fit:
+        features, model = pair
+        return fit_row(photos, features, rows[features], model)
+
+    pairs = list(product(rows, models))
+    # The longest first, so that the cores finish together.
+    widest_first = sorted(pairs, key=lambda pair: -rows[pair[0]].shape[1])
+    made = {}
+    progress("Classifiers", 0, len(pairs))
+    with each_fit(fitted, widest_first, len(photos.train)) as results:
+        for (features, model), result in zip(widest_first, results, strict=True):
+            dimensions = rows[features].shape[1]
+            made[features, model] = _classifier(photos, features, model, dimensions, result)
+            progress("Classifiers", len(made), len(pairs))
+    return [made[pair] for pair in pairs]
+
+
+def _classifier(
+    photos: TrainingPhotos, features: str, model: str, dimensions: int, result: Fit
+) -> Classifier:
     photo_ids = np.array([photo.pk for photo in photos.test], int)
-    newest = max(photo.pk for photo in photos.all)
-    classifiers: list[Classifier] = []
-    progress("Classifiers", 0, len(rows) * len(models))
-    for features, values in rows.items():
-        for model in models:
-            result = fit_row(photos, features, values, model)
-            classifier = new_classifier(
-                Predictions(photo_ids, result.labels, photos.truth),
-                (result.classes, result.probabilities),
-                collection=photos.collection,
-                name=f"{features}-{model}",
-                features=features,
-                model=model,
-                setting=result.setting,
-                dimensions=values.shape[1],
-                n_train=len(photos.train),
-                cv_accuracy=result.cv_accuracy,
-                cv_loss=result.cv_loss,
-                newest_photo_id=newest,
-            )
-            classifiers.append(classifier)
-            progress("Classifiers", len(classifiers), len(rows) * len(models))
-    return classifiers
+    return new_classifier(
+        Predictions(photo_ids, result.labels, photos.truth),
+        (result.classes, result.probabilities),
+        collection=photos.collection,
+        name=f"{features}-{model}",
+        features=features,
+        model=model,
+        setting=result.setting,
+        dimensions=dimensions,
+        n_train=len(photos.train),
+        cv_accuracy=result.cv_accuracy,
+        cv_loss=result.cv_loss,
+        newest_photo_id=max(photo.pk for photo in photos.all),
+    )
 
 
 def _make_way(collection: Collection, names: list[str]) -> list[str]:
@@ -224,10 +229,3 @@ def _cautions(photos: TrainingPhotos, ranked: list[Classifier]) -> list[str]:
             "reference. Train their features again to bring them up to date."
         )
     return cautions
-
-
-@contextmanager
-def _timed(seconds: dict[str, float], stage: str) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    seconds[stage] = time.perf_counter() - start

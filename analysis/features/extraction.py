@@ -2,9 +2,11 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+import math
+from collections.abc import Sequence
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -18,6 +20,7 @@ from analysis.vision.catalogue import HAND_MADE, PARTS, set_name, source_of
 from analysis.vision.cores import cores, in_parallel, single_threaded_blas
 from analysis.vision.embedding import Embed
 from analysis.vision.extractors import extractor
+from analysis.vision.hub import Unavailable
 from analysis.vision.sift import fit_codebook, sift_descriptors, visual_words
 from labelling.lib.errors import Refusal
 from labelling.lib.progress import Progress, silent
@@ -30,6 +33,16 @@ CHUNK_TASK = "analysis.features.tasks.compute_feature_chunk"
 TASK_LIFETIME_SECONDS = 24 * 3600
 
 logger = logging.getLogger(__name__)
+
+# A few photos' work: for each feature set, the ids of those that it lacks.
+Chunk = dict[FeatureSet, list[int]]
+
+
+class Lack(NamedTuple):
+    """The photos that a feature set has no rows for, and what computes them."""
+
+    photo_ids: set[int]
+    embed: Embed
 
 
 def photo_features(
@@ -44,13 +57,28 @@ def photo_features(
         return np.empty((0, 0), np.float32)
     feature_set = _feature_set(photos[0].collection, name, progress, keep_codebook)
     for _ in range(2):  # the second round replaces stored files that turn out to be lost
-        known = store.stored_ids(feature_set)
-        missing = {photo.pk: photo for photo in photos if photo.pk not in known}
-        if missing:
-            _compute(feature_set, [missing[pk] for pk in sorted(missing)], progress)
+        _compute(photos, _lacking(feature_set, photos), progress)
         if (rows := store.read_rows(feature_set, _ids(photos))) is not None:
             return rows
     raise Refusal(f"The stored features '{name}' cannot be read back. Check the storage.")
+
+
+def compute_together(
+    photos: Sequence[Photo], names: Sequence[str], progress: Progress
+) -> dict[str, Unavailable]:
+    """Store several sets in one pass over the photos. Returns why any of them cannot be had.
+
+    Each photo is read once, and while one thread is busy in Python the others are in a network.
+    """
+    lacking: dict[FeatureSet, Lack] = {}
+    unavailable = {}
+    for name in names:
+        try:
+            lacking |= _lacking(_feature_set(photos[0].collection, name, progress), photos)
+        except Unavailable as error:
+            unavailable[name] = error
+    _compute(photos, lacking, progress)
+    return unavailable
 
 
 def stored_sets(photos: Sequence[Photo]) -> list[FeatureSet]:
@@ -83,42 +111,70 @@ def compute_chunk(feature_set: FeatureSet, photo_ids: Sequence[int]) -> None:
         return
     if feature_set.identity != _identity(feature_set.source):
         raise Refusal(f"This worker has another version of blindtaste or of {feature_set.source}.")
+    pictures = [_picture(photos[pk]) for pk in photo_ids]
     with single_threaded_blas():
-        rows = _rows_by_source(
-            feature_set, _extractor(feature_set), [photos[pk] for pk in photo_ids]
-        )
+        rows = _rows_by_source(feature_set, _extractor(feature_set), pictures)
     _save(feature_set, photo_ids, rows)
 
 
-def _compute(feature_set: FeatureSet, photos: Sequence[Photo], progress: Progress) -> None:
-    stage, done = f"Features: {feature_set}", 0
-    embed = _extractor(feature_set)
-    progress(stage, done, len(photos))
-    size = min(CHUNK_PHOTOS, -(-len(photos) // cores()))
-    chunks = [photos[start : start + size] for start in range(0, len(photos), size)]
+def _lacking(feature_set: FeatureSet, photos: Sequence[Photo]) -> dict[FeatureSet, Lack]:
+    """Empty if the set has all these photos, and then its network is not loaded."""
+    missing = set(_ids(photos)) - store.stored_ids(feature_set)
+    return {feature_set: Lack(missing, _extractor(feature_set))} if missing else {}
+
+
+def _compute(photos: Sequence[Photo], lacking: dict[FeatureSet, Lack], progress: Progress) -> None:
+    if not lacking:
+        return
+    by_id = {photo.pk: photo for photo in photos}
+    wanted = sorted(set().union(*(lack.photo_ids for lack in lacking.values())))
+    chunks = [_shares(ids, lacking) for ids in _in_chunks(wanted)]
+    stage, done = f"Features: {next(iter(lacking))}" if len(lacking) == 1 else "Features", 0
+    progress(stage, done, len(wanted))
     if settings.REDIS_URL:
-        _offer_to_workers(feature_set, chunks)
+        _offer_to_workers(chunks)
 
-    def unstored() -> Iterator[Sequence[Photo]]:
-        return (chunk for chunk in chunks if not store.has_chunk(feature_set, _ids(chunk)))
+    def unstored(chunk: Chunk) -> Chunk:
+        return {item: ids for item, ids in chunk.items() if not store.has_chunk(item, ids)}
 
-    def work(chunk: Sequence[Photo]) -> tuple[list[int], dict[str, np.ndarray]]:
-        return _ids(chunk), _rows_by_source(feature_set, embed, chunk)
+    def work(chunk: Chunk) -> list[tuple[FeatureSet, list[int], dict[str, np.ndarray]]]:
+        pictures = {pk: _picture(by_id[pk]) for pk in _photos_of(chunk)}
+        return [
+            (item, ids, _rows_by_source(item, lacking[item].embed, [pictures[pk] for pk in ids]))
+            for item, ids in chunk.items()
+        ]
 
     with single_threaded_blas():
-        for ids, rows in in_parallel(work, unstored()):
-            _save(feature_set, ids, rows)
-            done += len(ids)
-            progress(stage, done, len(photos))
-    if done < len(photos):
-        progress(stage, len(photos), len(photos))
+        for results, chunk in zip(in_parallel(work, map(unstored, chunks)), chunks, strict=True):
+            for feature_set, ids, rows in results:
+                _save(feature_set, ids, rows)
+            done += len(_photos_of(chunk))
+            progress(stage, done, len(wanted))
+
+
+def _in_chunks(photo_ids: list[int]) -> list[list[int]]:
+    """As many for each core, so that none stands idle at the end."""
+    rounds = math.ceil(len(photo_ids) / (CHUNK_PHOTOS * cores()))
+    size = math.ceil(len(photo_ids) / (rounds * cores()))
+    return [photo_ids[start : start + size] for start in range(0, len(photo_ids), size)]
+
+
+def _shares(photo_ids: list[int], lacking: dict[FeatureSet, Lack]) -> Chunk:
+    return {
+        feature_set: ids
+        for feature_set, lack in lacking.items()
+        if (ids := [pk for pk in photo_ids if pk in lack.photo_ids])
+    }
+
+
+def _photos_of(chunk: Chunk) -> list[int]:
+    return sorted(set().union(*chunk.values()))
 
 
 def _rows_by_source(
-    feature_set: FeatureSet, embed: Embed, photos: Sequence[Photo]
+    feature_set: FeatureSet, embed: Embed, pictures: Sequence[Image.Image]
 ) -> dict[str, np.ndarray]:
     """The set's rows, and those of any other set that its network gives in the same pass."""
-    pictures = [_picture(photo) for photo in photos]
     if isinstance(embed, Backbone):
         return embed.every_set(pictures)
     return {feature_set.source: embed(pictures)}
@@ -141,7 +197,7 @@ def _save(feature_set: FeatureSet, photo_ids: Sequence[int], rows: dict[str, np.
     store.save_chunk(feature_set, photo_ids, rows[feature_set.source])
 
 
-def _offer_to_workers(feature_set: FeatureSet, chunks: Sequence[Sequence[Photo]]) -> None:
+def _offer_to_workers(chunks: Sequence[Chunk]) -> None:
     """Workers start from the last chunk and this process from the first, until they meet.
 
     Nobody waits for anybody, so a missing or killed worker costs nothing but its help.
@@ -152,8 +208,8 @@ def _offer_to_workers(feature_set: FeatureSet, chunks: Sequence[Sequence[Photo]]
 
     try:
         for chunk in reversed(chunks[cores() :]):
-            arguments = (feature_set.pk, _ids(chunk))
-            app.send_task(CHUNK_TASK, arguments, expires=TASK_LIFETIME_SECONDS)
+            for feature_set, ids in chunk.items():
+                app.send_task(CHUNK_TASK, (feature_set.pk, ids), expires=TASK_LIFETIME_SECONDS)
     except OperationalError as error:
         logger.warning("Redis cannot be reached (%s), so this machine does all the work.", error)
 
@@ -218,8 +274,8 @@ def _sift_set(collection: Collection, identity: str, progress: Progress) -> Feat
     )
     if is_new:
         with single_threaded_blas():
-            words = np.stack([visual_words(found, codebook) for found in descriptors])
-        store.save_chunk(feature_set, _ids(sample), words)
+            words = list(in_parallel(partial(visual_words, codebook=codebook), descriptors))
+        store.save_chunk(feature_set, _ids(sample), np.stack(words))
     return feature_set
 
 

@@ -36,14 +36,16 @@ def save_chunk(feature_set: FeatureSet, photo_ids: Sequence[int], rows: np.ndarr
 
 def read_rows(feature_set: FeatureSet, photo_ids: Sequence[int]) -> np.ndarray | None:
     """The photos' rows, or None unless all are stored. A lost chunk is struck off the list."""
-    wanted, order = np.unique(np.array(photo_ids, int), return_inverse=True)
+    wanted = {pk: place for place, pk in enumerate(dict.fromkeys(photo_ids))}
     rows, found = np.empty((0, 0), np.float32), 0
-    for places, values in _pieces(feature_set, wanted.tolist()):
+    for places, values in _pieces(feature_set, list(wanted)):
         if not rows.size:
             rows = np.empty((len(wanted), values.shape[1]), np.float32)
         rows[places] = values
         found += len(places)
-    return rows[order] if found == len(wanted) else None
+    if found < len(wanted):
+        return None
+    return rows if len(wanted) == len(photo_ids) else rows[[wanted[pk] for pk in photo_ids]]
 
 
 def copy_rows(feature_set: FeatureSet, photo_ids: Sequence[int], path: Path) -> None:

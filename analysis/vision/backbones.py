@@ -65,6 +65,10 @@ def load_backbone(source: str, revision: str = "", precision: str = "") -> Backb
     return Backbone(source, network, "" if Path(name).is_absolute() else folder.name, precision)
 
 
+def unload_backbones() -> None:
+    _load.cache_clear()
+
+
 def folder_stamp(folder: Path) -> tuple[tuple[Path, int, int], ...]:
     """A model's files with their sizes and times, which change when it is saved again."""
     files = (path for path in folder.glob("*") if path.suffix in (".json", ".safetensors", ".bin"))

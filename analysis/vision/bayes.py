@@ -6,12 +6,11 @@ import numpy as np
 from sklearn.naive_bayes import GaussianNB
 from sklearn.utils import gen_batches
 
-from analysis.vision.problem import Candidate, Problem
+from analysis.vision.problem import ROWS_AT_ONCE, Candidate, Problem
 
 # Added to every variance, as a share of the column's. Without it, a colour that one class
 # never shows in training would rule that class out for good.
 SMOOTHING = (1.0, 0.1, 0.01, 0.001)
-ROWS_AT_ONCE = 2000  # scikit-learn makes several copies of the rows that it is given
 
 
 def bayes_path(problem: Problem) -> Iterator[Candidate]:

@@ -18,6 +18,7 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_this_thread = threading.local()
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
 _blas_users = 0
@@ -31,6 +32,9 @@ def cores() -> int:
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Results in order. Items are taken only just ahead of need, which bounds the memory."""
+    if getattr(_this_thread, "has_one_core", False):
+        yield from map(work, items)
+        return
     pool = ThreadPoolExecutor(cores())
     running: deque[Future[Result]] = deque()
     try:
@@ -42,6 +46,26 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
             yield running.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def side_by_side(
+    work: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Iterator[Result]]:
+    """Start on all items at once, and give their results in order.
+
+    Each keeps to one core, even if its work calls `in_parallel`. That is the faster way for many
+    short tasks of unequal length.
+    """
+    pool = ThreadPoolExecutor(cores(), initializer=_keep_to_one_core)
+    try:
+        yield pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _keep_to_one_core() -> None:
+    _this_thread.has_one_core = True
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -11,6 +12,9 @@ from analysis.vision.embedding import Embed
 from analysis.vision.evf import explicit_features
 from analysis.vision.lbp import lbp_histogram
 from analysis.vision.sift import sift_descriptors, visual_words
+
+# Each core has pictures of its own to work on, so OpenCV's threads would only get in the way.
+cv2.setNumThreads(1)
 
 
 def extractor(source: str, codebook: bytes = b"", revision: str = "", precision: str = "") -> Embed:

@@ -5,15 +5,15 @@ for each one its out-of-fold and its test probabilities. All models share the fo
 score, so their cross-validated accuracies can be compared.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.vision.bayes import bayes_path
-from analysis.vision.cores import single_threaded_blas
+from analysis.vision.cores import Item, Result, side_by_side, single_threaded_blas
 from analysis.vision.forest import forest_path
 from analysis.vision.logistic import logistic_path
 from analysis.vision.problem import Candidate, Problem
@@ -21,6 +21,7 @@ from analysis.vision.problem import Candidate, Problem
 FOLDS = 5
 PATIENCE = 2  # a path is left after this many settings in a row that are no better
 SMALL_MATRIX = 10_000_000  # below this many cells, BLAS threads cost more than they save
+FEW_ROWS = 2000  # fits on no more than this many run side by side
 PATHS: dict[str, Callable[[Problem], Iterator[Candidate]]] = {
     "nb": bayes_path,
     "log": logistic_path,
@@ -104,6 +105,18 @@ def fit(
     guesses = best.held_out.argmax(axis=1)
     accuracy = float((guesses == codes)[scored].mean()) if scored.any() else None
     return Fit(classes, best.setting, accuracy, loss, classes[guesses], best.test)
+
+
+@contextmanager
+def each_fit(
+    work: Callable[[Item], Result], items: Iterable[Item], n_rows: int
+) -> Iterator[Iterator[Result]]:
+    """The results of several fits, in order. A large fit fills the cores and the memory alone."""
+    if n_rows > FEW_ROWS:
+        yield map(work, items)
+        return
+    with side_by_side(work, items) as results:
+        yield results
 
 
 def _scorable(codes: np.ndarray, folds: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from scipy.linalg import eigh
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from analysis.vision.problem import Candidate, Problem
+from analysis.vision.problem import ROWS_AT_ONCE, Candidate, Problem
 
 # C times the sum of the squared rows' lengths, so that one path suits any size of table.
 STRENGTHS = 10 ** np.arange(1, 8.1, 0.5)
@@ -21,7 +21,7 @@ SHARED_COLUMNS = 64  # past this many, solving folds side by side only costs mem
 
 
 def logistic_path(problem: Problem) -> Iterator[Candidate]:
-    train, test, energy = _principal_axes(*problem.standardised())
+    train, test, energy = _principal_axes(*problem.standardised(spare_columns=1))
     n_fits = problem.n_folds + 1  # the last fit leaves no fold out
     included = (problem.folds != np.arange(n_fits)[:, None]).astype(np.float32)
     weights = np.zeros((n_fits, problem.n_classes, train.shape[1]), np.float32)
@@ -43,15 +43,21 @@ def logistic_path(problem: Problem) -> Iterator[Candidate]:
 def _principal_axes(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, ...]:
     """Both sets of rows on the training rows' axes, then each axis's sum of squares.
 
-    The last column is all ones, for the intercept.
+    The last column is all ones, for the intercept. The rows are overwritten, as a copy of a large
+    table would not fit into a laptop, and so they need a column to spare.
     """
-    wide = train.shape[1] > len(train)
-    energy, vectors = eigh(train @ train.T if wide else train.T @ train, driver="evd")
+    columns = train[:, :-1]
+    wide = columns.shape[1] > len(columns)
+    energy, vectors = eigh(columns @ columns.T if wide else columns.T @ columns, driver="evd")
     kept = energy > 1e-6 * energy[-1]
     energy, vectors = energy[kept], vectors[:, kept]
-    axes = train.T @ (vectors / np.sqrt(energy)) if wide else vectors
-    axes = np.pad(axes, ((0, 0), (0, 1)))
-    train, test = train @ axes, test @ axes
+    axes = columns.T @ (vectors / np.sqrt(energy)) if wide else vectors
+    axes = np.pad(axes, ((0, 1), (0, 1)))
+    for rows in (train, test):
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            batch = rows[start : start + ROWS_AT_ONCE]
+            batch[:, : axes.shape[1]] = batch @ axes
+    train, test = train[:, : axes.shape[1]], test[:, : axes.shape[1]]
     train[:, -1] = test[:, -1] = 1
     return train, test, np.append(energy, len(train))
 

@@ -34,10 +34,6 @@ def vgg16(weights: Weights, x: Tensor) -> Tensor:
         x = _conv(weights, f"features.{layer}", x).relu_()
         if layer in VGG_POOLED:
             x = functional.max_pool2d(x, 2)
-    return vgg_fc1(weights, x)
-
-
-def vgg_fc1(weights: Weights, x: Tensor) -> Tensor:
     matrix, bias = weights["pre_logits.fc1.weight"], weights["pre_logits.fc1.bias"]
     return functional.linear(x.flatten(1), matrix.flatten(1), bias).relu_()
 

@@ -10,11 +10,10 @@ from typing import Any
 
 import cv2
 import numpy as np
-import torch
 from PIL import Image
 
 from analysis.vision.embedding import Embed
-from analysis.vision.timm_networks import VGG_LAYERS, VGG_POOLED, Weights, crop, vgg_fc1
+from analysis.vision.timm_networks import VGG_LAYERS, VGG_POOLED, Weights, crop
 
 # The activation that each layer stores as 255: about the highest that a photo reaches.
 CEILINGS = (18, 28, 40, 80, 90, 110, 140, 140, 95, 80, 60, 45, 35)
@@ -27,23 +26,18 @@ MOST_CLIPPED_LAYERS = 3
 
 class QuantisedVgg:
     def __init__(self, weights: Weights, settings: dict[str, Any], exact: Embed) -> None:
-        import onnxruntime  # only here, as its telemetry has been turned off by now
-
-        self.weights, self.settings, self.exact = weights, settings, exact
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self.session = onnxruntime.InferenceSession(
-            _graph(weights, settings), options, providers=["CPUExecutionProvider"]
-        )
+        self.settings, self.exact = settings, exact
+        self.convolutions = _session(_convolutions(weights, settings))
+        self.product = _session(_product())
+        self.fc1_matrix = weights["pre_logits.fc1.weight"].flatten(1).numpy()
+        self.fc1_bias = weights["pre_logits.fc1.bias"].numpy()
 
     def __call__(self, pictures: Sequence[Image.Image]) -> np.ndarray:
         maps = [self.last_map(crop(picture, self.settings)) for picture in pictures]
         rows = np.empty((len(pictures), 4096), np.float32)
         unsuited = np.array([found is None for found in maps])
         if levels := [found for found in maps if found is not None]:
-            torch.set_num_threads(1)
-            activations = torch.from_numpy(np.concatenate(levels)) * (CEILINGS[-1] / 255)
-            rows[~unsuited] = vgg_fc1(self.weights, activations).numpy()
+            rows[~unsuited] = self.fc1(np.concatenate(levels))
         if unsuited.any():
             rows[unsuited] = self.exact(list(compress(pictures, unsuited)))
         return rows
@@ -56,8 +50,14 @@ class QuantisedVgg:
         padded = np.zeros((1, 226, 226, 4), np.uint8)
         padded[..., :3] = np.round(255 * np.array(self.settings["mean"]))
         padded[0, 1:-1, 1:-1, :3] = pixels
-        *peaks, levels = self.session.run(None, {"pixels": padded})
+        *peaks, levels = self.convolutions.run(None, {"pixels": padded})
         return levels if sum(peak == 255 for peak in peaks) <= MOST_CLIPPED_LAYERS else None
+
+    def fc1(self, levels: np.ndarray) -> np.ndarray:
+        """In float32. With the large matrix on the left, ONNX Runtime need not copy it."""
+        activations = levels.reshape(len(levels), -1) * np.float32(CEILINGS[-1] / 255)
+        [product] = self.product.run(None, {"left": self.fc1_matrix, "right": activations})
+        return np.maximum(product.T + self.fc1_bias, 0)
 
 
 def _detail(pixels: np.ndarray) -> float:
@@ -66,7 +66,32 @@ def _detail(pixels: np.ndarray) -> float:
     return float(cv2.Laplacian(small, -1).std() / max(small.std(axis=(0, 1)).mean(), 1))
 
 
-def _graph(weights: Weights, settings: dict[str, Any]) -> bytes:
+def _session(graph: Any) -> Any:
+    """A graph made ready to run on the calling thread."""
+    import onnxruntime  # only here, as its telemetry has been turned off by now
+    from onnx import helper
+
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )
+
+
+def _product() -> Any:
+    """The graph of `left @ right.T`, which takes a third of PyTorch's time on an AMD processor."""
+    from onnx import TensorProto, helper
+
+    left, right, product = (
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, None])
+        for name in ("left", "right", "product")
+    )
+    node = helper.make_node("Gemm", ["left", "right"], ["product"], transB=1)
+    return helper.make_graph([node], "product", [left, right], [product])
+
+
+def _convolutions(weights: Weights, settings: dict[str, Any]) -> Any:
     from onnx import TensorProto, helper, numpy_helper
 
     nodes: list[Any] = []
@@ -91,15 +116,13 @@ def _graph(weights: Weights, settings: dict[str, Any]) -> bytes:
         if layer in VGG_POOLED:
             x = add("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2])
         outputs.append(add("ReduceMax", x, keepdims=0))
-    graph = helper.make_graph(
+    return helper.make_graph(
         nodes,
         "vgg16",
         [helper.make_tensor_value_info("pixels", TensorProto.UINT8, [1, 226, 226, 4])],
         [helper.make_tensor_value_info(name, TensorProto.UINT8, None) for name in [*outputs, x]],
         constants,
     )
-    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
-    return bytes(model.SerializeToString())
 
 
 def _quantised_layer(

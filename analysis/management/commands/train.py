@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,8 @@ class Command(command.Command):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        # Searching the libraries for garbage, again and again as they load, would take a second.
+        gc.set_threshold(100_000)
         from analysis.classifiers.training import train
         from analysis.classifiers.training_tables import write_training
 
