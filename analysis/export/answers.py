@@ -1,7 +1,7 @@
 """A run's participants and responses, read a few people at a time."""
 
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q
@@ -9,20 +9,26 @@ from django.db.models import Q
 from analysis import tidy
 from labelling.design import StudySpec
 from labelling.lib.progress import Progress
-from labelling.lib.table_writer import Batches, Row
+from labelling.lib.table_writer import Batch, Row, transposed
 from labelling.models import Run
 from labelling.taskkinds import trials_each
 
-# Measured: with larger batches, Python's garbage collector takes more than the queries save.
-ROWS_PER_BATCH = 1500
-PEOPLE_PER_BATCH = 1000
+# Measured: smaller batches take more queries, and larger ones outgrow the processor's cache.
+ROWS_PER_BATCH = 8000
+PEOPLE_PER_BATCH = 2000
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
     columns: Sequence[tidy.Variable]
-    batches: Batches
+    batches: Iterable[Batch]
+
+    @classmethod
+    def of_rows(
+        cls, name: str, columns: Sequence[tidy.Variable], batches: Iterable[Sequence[Row]]
+    ) -> "Table":
+        return cls(name, columns, (transposed(rows, len(columns)) for rows in batches))
 
 
 class Answers:
@@ -34,21 +40,22 @@ class Answers:
         self.numbers = array("L", numbers.iterator())
 
     def participants(self, stage: str = "Writing participants") -> Table:
-        def rows(numbers: Sequence[int]) -> list[Row]:
+        def batch(numbers: Sequence[int]) -> Batch:
             people = tidy.participants_of(self.run).filter(_among("number", numbers))
-            return tidy.participant_rows(self.spec, self.run, people, self.recruiter_ids)
+            return tidy.participant_batch(self.spec, self.run, people, self.recruiter_ids)
 
         columns = tidy.participant_columns(self.spec, self.recruiter_ids)
-        return Table("participants", columns, self._batches(stage, PEOPLE_PER_BATCH, rows))
+        return Table("participants", columns, self._batches(stage, PEOPLE_PER_BATCH, batch))
 
     def responses(self) -> Table:
-        def rows(numbers: Sequence[int]) -> list[Row]:
-            trials = tidy.responses_of(self.run).filter(_among("participant__number", numbers))
-            return tidy.response_rows(self.spec, self.run, trials)
+        table = tidy.Responses(self.spec, self.run)
 
-        people = max(1, ROWS_PER_BATCH // trials_each(self.spec))
-        batches = self._batches("Writing responses", people, rows)
-        return Table("responses", tidy.response_columns(self.spec), batches)
+        def batch(numbers: Sequence[int]) -> Batch:
+            trials = tidy.responses_of(self.run).filter(_among("participant__number", numbers))
+            return table.batch(trials)
+
+        people = min(PEOPLE_PER_BATCH, max(1, ROWS_PER_BATCH // trials_each(self.spec)))
+        return Table("responses", table.columns, self._batches("Writing responses", people, batch))
 
     def model_tables(self) -> Iterator[Table]:
         """None, until a model has answered one of the run's items."""
@@ -63,8 +70,8 @@ class Answers:
                 last = max(rows)
                 yield list(rows.values())
 
-        yield Table("model_responses", table.columns, batches())
-        yield Table("models", tidy.MODEL_COLUMNS, [tidy.model_rows(self.run.study)])
+        yield Table.of_rows("model_responses", table.columns, batches())
+        yield Table.of_rows("models", tidy.MODEL_COLUMNS, [tidy.model_rows(self.run.study)])
 
     def release(self, table: Table) -> Table:
         """The table as it may leave the house."""
@@ -78,11 +85,11 @@ class Answers:
         return {}
 
     def _batches(
-        self, stage: str, size: int, rows: Callable[[Sequence[int]], list[Row]]
-    ) -> Iterator[list[Row]]:
+        self, stage: str, size: int, batch: Callable[[Sequence[int]], Batch]
+    ) -> Iterator[Batch]:
         total = len(self.numbers)
         for start in range(0, total, size):
-            yield rows(self.numbers[start : start + size].tolist())
+            yield batch(self.numbers[start : start + size].tolist())
             if total > size:
                 self.progress(stage, min(start + size, total), total)
 

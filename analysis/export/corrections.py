@@ -25,4 +25,4 @@ def correction_tables(run: Run) -> Iterator[Table]:
         for image, block, old, new, origin, at in found.values_list(*fields, "mend__created_at")
     ]
     if rows:
-        yield Table("corrections", COLUMNS, [rows])
+        yield Table.of_rows("corrections", COLUMNS, [rows])

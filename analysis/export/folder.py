@@ -19,7 +19,7 @@ from labelling.lib.errors import Refusal, suggest
 from labelling.lib.folders import staged
 from labelling.lib.progress import Progress, silent
 from labelling.lib.snapshot import snapshot
-from labelling.lib.table_writer import Row
+from labelling.lib.table_writer import Batch
 from labelling.models import Participant, Run, Study
 
 FORMAT = 1
@@ -149,7 +149,7 @@ def _tables(answers: Answers, folder: Path, full: bool) -> Iterator[Table]:
         tidy.prediction_rows(item.name, tidy.study_labels(item, run.study), images)
         for item in classifiers
     )
-    yield Table("predictions", tidy.PREDICTION_COLUMNS, predictions)
+    yield Table.of_rows("predictions", tidy.PREDICTION_COLUMNS, predictions)
     yield from answers.model_tables()
     if full:
         # Only these need pandas and the vision code, which take long to load.
@@ -180,10 +180,10 @@ def _facts(run: Run) -> dict[str, object]:
 def _write(path: Path, table: Table) -> int:
     sizes = []
 
-    def counted() -> Iterator[Sequence[Row]]:
-        for rows in table.batches:
-            sizes.append(len(rows))
-            yield rows
+    def counted() -> Iterator[Batch]:
+        for batch in table.batches:
+            sizes.append(len(batch[0]))
+            yield batch
 
-    table_writer.write_table(path, table.columns, counted())
+    table_writer.write_columns(path, table.columns, counted())
     return sum(sizes)

@@ -49,13 +49,13 @@ def further_tables(
     for name, rows in coding_tables(run).items():
         tables[name] = [[None if cell == "" else cell for cell in row] for row in rows]
     tables["ingredient_tags"] = ingredient_rows(run.study, photos)
-    yield from (Table(name, COLUMNS[name], [rows]) for name, rows in tables.items() if rows)
+    yield from (Table.of_rows(name, COLUMNS[name], [rows]) for name, rows in tables.items() if rows)
     if photos:
         yield _photo_table(photos, names)
     if photos and any(classifier.probabilities for classifier in classifiers):
         labels = list(dict.fromkeys(names.values()))
         batches = (_probabilities(item, photos, names, labels) for item in classifiers)
-        yield Table("probabilities", probability_columns(labels), batches)
+        yield Table.of_rows("probabilities", probability_columns(labels), batches)
 
 
 def write_photos(folder: Path, photos: Sequence[Photo], progress: Progress) -> None:
@@ -110,7 +110,7 @@ def _photo_table(photos: Sequence[Photo], names: dict[int, str]) -> Table:
         )
         for number, photo in enumerate(photos, start=1)
     ]
-    return Table("photos", photo_columns(further), [rows])
+    return Table.of_rows("photos", photo_columns(further), [rows])
 
 
 def _file_name(number: int, photo: Photo) -> str:

@@ -2,10 +2,9 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from itertools import compress
-from operator import itemgetter
 from random import Random, SystemRandom
 from typing import Any
 
@@ -20,7 +19,7 @@ from labelling.design import StudySpec
 from labelling.design.variables import Public, Variable
 from labelling.lib.errors import Refusal, suggest
 from labelling.lib.progress import Progress
-from labelling.lib.table_writer import Row, transposed
+from labelling.lib.table_writer import Batch, Cells, transposed
 from labelling.models import Participant, Run
 
 COARSENERS: dict[Public, Callable[[Any], dict[Any, Any]]] = {
@@ -36,9 +35,6 @@ TRAIT_REMARK = (
     f"It is also emptied until {SMALLEST_GROUP} or more people of an arm and status are alike in "
     "all columns of this kind."
 )
-
-Cells = dict[str, Row]
-"""A batch, by the column's name."""
 
 
 def possible_opinions(spec: StudySpec) -> list[str]:
@@ -150,30 +146,34 @@ class PublicAnswers(Answers):
         remarks = [column.description, REMARKS[column.public], TRAIT_REMARK]
         return replace(column, description=" ".join(remarks))
 
-    def _released(self, table: Table, columns: list[Variable]) -> Iterator[Sequence[Row]]:
+    def _released(self, table: Table, columns: list[Variable]) -> Iterator[Batch]:
         for cells in _by_column(table):
             if table.name == "participants":
                 shown = [self.shown[person] for person in cells["participant"]]
                 names = [column.name for column in self.traits]
                 cells.update(zip(names, transposed(shown, len(names)), strict=True))
+            released = {column.name: cells[column.name] for column in columns}
             if PARTICIPANT in columns:
-                cells["participant"] = self._new_ids(cells["participant"])
-            rows = list(zip(*(cells[column.name] for column in columns), strict=True))
-            # A batch holds neighbours in the new order, but the database gave them in the old.
-            yield sorted(rows, key=itemgetter(0)) if PARTICIPANT in columns else rows
+                released = self._under_new_ids(released)
+            yield list(released.values())
 
-    def _new_ids(self, people: Row) -> Row:
+    def _under_new_ids(self, batch: dict[str, Cells]) -> dict[str, Cells]:
+        """Its people are neighbours in the new order, but the database gave them in the old."""
+        people = batch["participant"]
         ids = {old: f"a{self.places[number_of(old)]:0{self.digits}d}" for old in set(people)}
-        return [ids[old] for old in people]
+        renamed = [ids[old] for old in people]
+        order = sorted(range(len(renamed)), key=renamed.__getitem__)
+        batch = batch | {"participant": renamed}
+        return {name: [cells[place] for place in order] for name, cells in batch.items()}
 
 
-def _coarsened(column: Variable, arms: Row, values: Row) -> Row:
+def _coarsened(column: Variable, arms: Cells, values: Cells) -> Cells:
     pairs = list(zip(arms, values, strict=True))
     coarse = pooling.by_arm(COARSENERS[column.public], Counter(pairs))
     return [coarse.get(pair) for pair in pairs]
 
 
-def _by_column(table: Table) -> Iterator[Cells]:
+def _by_column(table: Table) -> Iterator[dict[str, Cells]]:
     names = [column.name for column in table.columns]
-    for rows in table.batches:
-        yield dict(zip(names, transposed(rows, len(names)), strict=True))
+    for batch in table.batches:
+        yield dict(zip(names, batch, strict=True))

@@ -8,17 +8,18 @@ from analysis.tidy.columns import (
     response_columns,
 )
 from analysis.tidy.model_tables import MODEL_COLUMNS, ModelResponses, model_rows
+from analysis.tidy.responses import Responses, response_rows
 from analysis.tidy.rows import (
     class_names,
     classifiers_of,
     erased_of,
     judged_photos,
     number_of,
+    participant_batch,
     participant_rows,
     participants_of,
     prediction_rows,
     reference_labels,
-    response_rows,
     responses_of,
     study_labels,
 )
@@ -27,6 +28,7 @@ __all__ = [
     "MODEL_COLUMNS",
     "PREDICTION_COLUMNS",
     "ModelResponses",
+    "Responses",
     "Variable",
     "class_names",
     "classifiers_of",
@@ -35,6 +37,7 @@ __all__ = [
     "model_responses_of",
     "model_rows",
     "number_of",
+    "participant_batch",
     "participant_columns",
     "participant_rows",
     "participants_of",

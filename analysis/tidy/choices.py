@@ -3,7 +3,8 @@
 import pandas as pd
 
 from analysis.tidy.columns import response_columns
-from analysis.tidy.rows import response_rows, responses_of
+from analysis.tidy.responses import response_rows
+from analysis.tidy.rows import responses_of
 from labelling.design.storage import spec_of
 from labelling.models import Participant, Run
 from labelling.taskkinds.comparing import Comparison

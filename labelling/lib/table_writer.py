@@ -2,7 +2,8 @@
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from operator import itemgetter
@@ -22,20 +23,41 @@ ROW_GROUP = 100_000
 
 Kind = Literal["text", "integer", "number", "time"]
 Row = Sequence[Any]
-Batches = Iterable[Sequence[Row]]
+Cells = Sequence[Any]
+"""Those of one column."""
+Batch = Sequence[Cells]
+"""Some rows of a table, by column."""
+WriteBatch = Callable[[Batch], None]
 
 
 @dataclass(frozen=True)
 class Column:
-    """Its cells are str, int or float by its kind, and None if empty. A time is ISO 8601 text."""
+    """Its cells are str, int or float by its kind, and None if empty. A time is text, such as
+    2026-03-02T09:07:21+00:00, and always in UTC."""
 
     name: str
     kind: Kind = "text"
 
 
-def write_table(path: Path, columns: Sequence[Column], batches: Batches) -> None:
-    """In the format that the path's ending names."""
-    WRITERS[path.suffix.removeprefix(".")](path, columns, filter(None, batches))
+def write_table(path: Path, columns: Sequence[Column], batches: Iterable[Sequence[Row]]) -> None:
+    """From batches of rows, in the format that the path's ending names."""
+    write_columns(path, columns, (transposed(rows, len(columns)) for rows in batches))
+
+
+def write_columns(path: Path, columns: Sequence[Column], batches: Iterable[Batch]) -> None:
+    """The same, for a caller that has its batches by column.
+
+    Each is written while the next is being made, for which the database needs much of the time.
+    """
+    writer = WRITERS[path.suffix.removeprefix(".")]
+    with writer(path, columns) as write, ThreadPoolExecutor(1) as thread:
+        writing: Future[None] | None = None
+        for batch in filter(any, batches):
+            if writing:
+                writing.result()
+            writing = thread.submit(write, batch)
+        if writing:
+            writing.result()
 
 
 def transposed(rows: Sequence[Row], width: int) -> list[list[Any]]:
@@ -96,43 +118,80 @@ def _open_csv(path: Path) -> TextIO:
     return path.open("w", encoding="utf-8-sig", newline="")
 
 
-def _csv(path: Path, columns: Sequence[Column], batches: Batches) -> None:
-    text_cells = [itemgetter(at) for at, column in enumerate(columns) if column.kind == "text"]
+@contextmanager
+def _csv(path: Path, columns: Sequence[Column]) -> Iterator[WriteBatch]:
+    """What `write_csv` writes, in half the time: the csv module spells every cell anew."""
+
+    def write(batch: Batch) -> None:
+        texts = [_csv_texts(c.kind, cells) for c, cells in zip(columns, batch, strict=True)]
+        if len(texts) == 1:  # An empty line would be no row.
+            texts = [[text or '""' for text in texts[0]]]
+        file.write("\r\n".join(map(",".join, zip(*texts, strict=True))))
+        file.write("\r\n")
+
     with _open_csv(path) as file:
-        writer = csv.writer(file)
-        writer.writerow(csv_cell(column.name) for column in columns)
-        for rows in batches:
-            # Most texts repeat, and few need a guard, so each is looked at only once.
-            texts = set().union(*(map(cell, rows) for cell in text_cells))
-            if risky := {text for text in texts if text and text.startswith(GUARDED)}:
-                rows = [row if risky.isdisjoint(row) else [*map(csv_cell, row)] for row in rows]
-            writer.writerows(rows)
+        write_rows(file, [column.name for column in columns], [])
+        yield write
 
 
-def _parquet(path: Path, columns: Sequence[Column], batches: Batches) -> None:
+def _csv_texts(kind: Kind, cells: Cells) -> Iterable[str]:
+    """A column as the file has it. Most values repeat, and are spelt only once."""
+    if kind == "number":  # A set would take 1 and 1.0 for the same.
+        return ["" if cell is None else str(cell) for cell in cells]
+    if kind == "integer":
+        numbers = set(cells)
+        spelt = dict(zip(numbers, map(str, numbers), strict=True)) | {None: ""}
+        return map(spelt.__getitem__, cells)
+    try:
+        joined = "\0".join(cells)
+    except TypeError:  # Most columns have no empty cell, so trying is quicker than looking.
+        cells = [cell or "" for cell in cells]
+        joined = "\0".join(cells)
+    guarded = joined.startswith(GUARDED) or any(
+        start in joined and f"\0{start}" in joined for start in GUARDED
+    )
+    if not guarded and not _needs_quotes(joined):
+        return cells
+    spelt = {text: _quoted(str(csv_cell(text))) for text in set(cells)}
+    return map(spelt.__getitem__, cells)
+
+
+def _needs_quotes(text: str) -> bool:
+    return "," in text or '"' in text or "\n" in text or "\r" in text
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _needs_quotes(text) else text
+
+
+@contextmanager
+def _parquet(path: Path, columns: Sequence[Column]) -> Iterator[WriteBatch]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    given = {"text": pa.string(), "integer": pa.int64(), "number": pa.float64()}
-    stored = given | {"time": pa.timestamp("ms", "UTC")}
-    schema = pa.schema([(column.name, stored[column.kind]) for column in columns])
+    from labelling.lib.arrow_arrays import TYPES, arrow_array
 
-    def arrays(rows: Sequence[Row]) -> Iterator[pa.Array]:
-        for column, cells in zip(columns, transposed(rows, len(columns)), strict=True):
-            yield pa.array(cells, given.get(column.kind, pa.string())).cast(stored[column.kind])
+    schema = pa.schema([(column.name, TYPES[column.kind]) for column in columns])
+    group: list[pa.RecordBatch] = []
 
-    with pq.ParquetWriter(path, schema) as writer:
-        group: list[pa.RecordBatch] = []
-        for rows in batches:
-            group.append(pa.record_batch(list(arrays(rows)), schema=schema))
-            if sum(map(len, group)) >= ROW_GROUP:
-                writer.write_table(pa.Table.from_batches(group))
-                group.clear()
+    def write_group() -> None:
+        file.write_table(pa.Table.from_batches(group))
+        group.clear()
+
+    def write(batch: Batch) -> None:
+        arrays = [arrow_array(c.kind, cells) for c, cells in zip(columns, batch, strict=True)]
+        group.append(pa.RecordBatch.from_arrays(arrays, schema=schema))
+        if sum(map(len, group)) >= ROW_GROUP:
+            write_group()
+
+    with pq.ParquetWriter(path, schema) as file:
+        yield write
         if group:
-            writer.write_table(pa.Table.from_batches(group))
+            write_group()
 
 
-def _xlsx(path: Path, columns: Sequence[Column], batches: Batches) -> None:
+@contextmanager
+def _xlsx(path: Path, columns: Sequence[Column]) -> Iterator[WriteBatch]:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
@@ -157,14 +216,18 @@ def _xlsx(path: Path, columns: Sequence[Column], batches: Batches) -> None:
         )
         write_text(0, place, column.name)
     line = 0
+
+    def write(batch: Batch) -> None:
+        nonlocal line
+        check_rows(path, line + len(batch[0]))
+        for row in zip(*batch, strict=True):
+            line += 1
+            for place, cell in enumerate(row):
+                if cell is not None:
+                    writers[place](line, place, cell)
+
     try:
-        for rows in batches:
-            check_rows(path, line + len(rows))
-            for row in rows:
-                line += 1
-                for place, cell in enumerate(row):
-                    if cell is not None:
-                        writers[place](line, place, cell)
+        yield write
     except BaseException:
         with suppress(OSError):
             sheet.row_data_fh.close()
@@ -175,7 +238,7 @@ def _xlsx(path: Path, columns: Sequence[Column], batches: Batches) -> None:
         raise error.args[0] from None
 
 
-WRITERS: dict[str, Callable[[Path, Sequence[Column], Batches], None]] = {
+WRITERS: dict[str, Callable[[Path, Sequence[Column]], AbstractContextManager[WriteBatch]]] = {
     "csv": _csv,
     "parquet": _parquet,
     "xlsx": _xlsx,

@@ -239,3 +239,15 @@ def test_the_tables_are_of_one_moment_and_hold_up_nobody(transactional_db, tmp_p
     assert [row["participant"] for row in responses] == ["p00001"] * 9 + ["p00002"] * 2
     assert {row["image"] for row in predictions} == {row["image"] for row in responses}
     assert export_study(study, tmp_path).responses == 18
+
+
+@pytest.mark.parametrize("key", ["block", "trial_type", "chosen", "image_2", "base", "condition"])
+def test_without_blocks_a_question_may_be_named_like_a_column_of_blocks(db, tmp_path, key):
+    question = {"key": key, "type": "choice", "text": "Is it?", "choices": YES_NO}
+    study = make_study(photo_questions=[question])
+    take_part(study)
+    Trial.objects.update(answers={key: "yes"})
+
+    export_study(study, tmp_path)
+
+    assert {(row[key], row["correct"]) for row in rows_of(tmp_path, "responses")} == {("yes", "1")}

@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import openpyxl
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 
 from labelling.lib import table_writer
 from labelling.lib.errors import Refusal
-from labelling.lib.table_writer import Column, write_frame, write_table
+from labelling.lib.table_writer import Column, write_csv, write_frame, write_table
 from labelling.lib.tables import read_table
 
 TRICKY = [
@@ -32,6 +34,56 @@ def test_text_comes_back_as_it_was_written(tmp_path, ending, texts):
     write_table(path, COLUMNS, [[(line, text or None)] for line, text in enumerate(texts)])
 
     assert list(read_table(path, ["line", "text"])["text"]) == texts
+
+
+CELLS = {
+    "text": st.text(st.sampled_from("a=+-@',\"\r\n\0 é饺😀"), max_size=4),
+    "integer": st.integers(-(2**63), 2**63 - 1),
+    "number": st.floats(allow_nan=False) | st.integers(-2, 2),
+    "time": st.datetimes(timezones=st.just(UTC)).map(lambda at: at.isoformat(timespec="seconds")),
+}
+
+
+@st.composite
+def tables(draw):
+    kinds = draw(st.lists(st.sampled_from(list(CELLS)), min_size=1, max_size=4))
+    row = st.tuples(*(st.none() | CELLS[kind] for kind in kinds))
+    columns = [Column(f"c{place}", kind) for place, kind in enumerate(kinds)]
+    return columns, draw(st.lists(st.lists(row, max_size=10), max_size=3))
+
+
+@given(table=tables())
+def test_csv_in_batches_is_what_the_csv_module_writes(tmp_path, table):
+    columns, batches = table
+    rows = [row for rows in batches for row in rows]
+
+    write_table(tmp_path / "ours.csv", columns, batches)
+
+    write_csv(tmp_path / "theirs.csv", [column.name for column in columns], rows)
+    assert (tmp_path / "ours.csv").read_bytes() == (tmp_path / "theirs.csv").read_bytes()
+
+
+@given(table=tables())
+def test_parquet_gives_back_every_cell(tmp_path, table):
+    columns, batches = table
+
+    write_table(tmp_path / "table.parquet", columns, batches)
+
+    read = pq.read_table(tmp_path / "table.parquet").to_pylist()
+    assert [
+        tuple(cell.isoformat() if isinstance(cell, datetime) else cell for cell in row.values())
+        for row in read
+    ] == [row for rows in batches for row in rows]
+
+
+def test_writing_parquet_does_not_load_pandas(tmp_path):
+    script = (
+        "import sys, pathlib; from labelling.lib.table_writer import Column, write_table;"
+        "write_table(pathlib.Path(sys.argv[1]), [Column('name')], [[('a',), (None,)]]);"
+        "sys.exit('pandas' in sys.modules)"
+    )
+
+    subprocess.run([sys.executable, "-c", script, tmp_path / "table.parquet"], check=True)
 
 
 def test_csv_guards_text_that_a_spreadsheet_would_run_but_not_numbers(tmp_path):
