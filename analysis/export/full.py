@@ -13,12 +13,13 @@ from analysis.classifiers import training_tables
 from analysis.classifiers.predictions import class_probabilities
 from analysis.coding.tables import coding_tables
 from analysis.export.answers import Table
-from analysis.export.full_columns import COLUMNS, PHOTO_FIELDS, photo_columns, probability_columns
+from analysis.export.full_columns import COLUMNS, photo_columns, probability_columns
 from analysis.features.extraction import photo_features, stored_sets
 from analysis.features.feature_store import copy_rows, stored_ids
 from analysis.ingredients.tagging import ingredient_rows
 from analysis.models import Classifier
 from analysis.tidy import judged_photos
+from analysis.tidy.bases import Bases
 from labelling.design.storage import spec_of
 from labelling.design.variables import LIST_MARK
 from labelling.lib.progress import Progress
@@ -97,6 +98,7 @@ def write_features(folder: Path, photos: Sequence[Photo]) -> None:
 
 def _photo_table(photos: Sequence[Photo], names: dict[int, str]) -> Table:
     further = list(dict.fromkeys(name for photo in photos for name in photo.columns))
+    bases = Bases(photos[0].collection_id)
     rows = [
         (
             photo.name,
@@ -105,7 +107,10 @@ def _photo_table(photos: Sequence[Photo], names: dict[int, str]) -> Table:
             LIST_MARK.join(photo.tags) or None,
             int(photo.withdrawn),
             number - 1,
-            *(getattr(photo, column.name) or None for column in PHOTO_FIELDS),
+            photo.split or None,
+            photo.condition or None,
+            bases.of(photo.name, photo.base),
+            *(text or None for text in (photo.group, photo.title, photo.ingredients)),
             *(photo.columns.get(name) or None for name in further),
         )
         for number, photo in enumerate(photos, start=1)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from analysis.tidy.columns import (
     CLASSIFIER,
     IMAGE,
+    OWN_BASE,
     PARTICIPANT,
     POSITION,
 )
@@ -31,14 +32,6 @@ def photo_columns(further: Iterable[str]) -> list[Variable]:
     return columns
 
 
-PHOTO_FIELDS = [
-    kept("split", "Its side of the split.", "train; test"),
-    kept("condition", "Its condition, as imported."),
-    kept("base", "The picture that it is a version of."),
-    Variable("group", "text", "Photos of one group are on one side of the split."),
-    Variable("title", "text", "Its recipe's title."),
-    Variable("ingredients", "text", "Its recipe's ingredients."),
-]
 TRUE_CLASS = kept("true_class", "The photo's class.")
 CODE = kept("code", "A code of the scheme for comments.")
 SCORES = [
@@ -87,7 +80,12 @@ COLUMNS = {
         kept("tags", f"The researchers' tags, joined by {LIST_MARK}."),
         count("withdrawn", "Whether the photo has been withdrawn.", YES_NO),
         count("feature_row", "Its row in each file of features/, counted from 0."),
-        *PHOTO_FIELDS,
+        kept("split", "Its side of the split.", "train; test"),
+        kept("condition", "Its condition, as imported."),
+        kept("base", f"The picture that it is a version of. {OWN_BASE}"),
+        Variable("group", "text", "Photos of one group are on one side of the split."),
+        Variable("title", "text", "Its recipe's title."),
+        Variable("ingredients", "text", "Its recipe's ingredients."),
     ],
     "ingredient_tags": [
         IMAGE,

@@ -62,6 +62,7 @@ SHOWING = [
     Variable("shown_width", "integer", "The (first) photo's width on screen, in CSS pixels."),
     Variable("shown_height", "integer", "The (first) photo's height on screen, in CSS pixels."),
 ]
+OWN_BASE = "An original that has versions names itself."
 TRIAL_TYPES = (
     "main = the only type that counts in results; practice = with feedback, before the block; "
     "check = with a known answer; repeat = a main trial's item, shown again"
@@ -133,6 +134,6 @@ def _block_columns(spec: StudySpec) -> list[Variable]:
         kept("block", "The block of the study, with its task.", tasks),
         kept("trial_type", "What the trial was for.", TRIAL_TYPES),
         kept("condition", "The condition of the (first) photo, if it has one."),
-        kept("base", "The picture that the (first) photo is a version of, if it is one."),
+        kept("base", f"The picture that the (first) photo is a version of. {OWN_BASE}"),
         *(SHOWING if any(block.is_timed for block in spec.blocks) else []),
     ]

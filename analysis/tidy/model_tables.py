@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from analysis.models import ModelResponse, Rater
+from analysis.tidy.bases import Bases
 from analysis.tidy.columns import SHOWING, response_columns
 from labelling.design import StudySpec
 from labelling.design.variables import LIST_MARK, Public, Variable, count, kept
@@ -58,7 +59,9 @@ def model_rows(study: Study) -> list[Row]:
 class ModelResponses:
     """The columns and rows of one study's table."""
 
-    def __init__(self, spec: StudySpec, with_probabilities: bool) -> None:
+    def __init__(self, spec: StudySpec, with_probabilities: bool, collection_id: int = 0) -> None:
+        """Without a collection, it has only its columns."""
+        self.bases = Bases(collection_id)
         self.has_blocks = bool(spec.blocks)
         self.shared = [c for c in response_columns(spec) if c.name not in OF_PEOPLE_ONLY]
         self.scored = dict(_probability_columns(spec)) if with_probabilities else {}
@@ -75,7 +78,8 @@ class ModelResponses:
 
     @classmethod
     def of(cls, study: Study, spec: StudySpec) -> "ModelResponses":
-        return cls(spec, study.raters.exclude(kind=Rater.Kind.ENDPOINT).exists())
+        scored = study.raters.exclude(kind=Rater.Kind.ENDPOINT).exists()
+        return cls(spec, scored, study.collection_id)
 
     def rows(self, responses: QuerySet[ModelResponse]) -> dict[int, Row]:
         """By the response's id. `responses` is a part of `model_responses_of`."""
@@ -98,7 +102,7 @@ class ModelResponses:
                 "block": response["block"],
                 "trial_type": "main",
                 "condition": shown[0].condition,
-                "base": shown[0].base,
+                "base": self.bases.of(shown[0].name, shown[0].base),
             }
         if len(shown) > 1 and answer:
             cells["chosen"] = shown[cells["chosen"] - 1].name

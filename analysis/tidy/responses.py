@@ -5,6 +5,7 @@ from functools import cache
 from django.db.models import Expression, IntegerField, QuerySet
 from django.db.models.functions import Cast
 
+from analysis.tidy.bases import Bases
 from analysis.tidy.columns import SHOWING, response_columns
 from analysis.tidy.fetching import (
     Fetched,
@@ -22,13 +23,13 @@ from labelling.models.participants import participant_id
 from labelling.taskkinds import blocks_of
 from labelling.taskkinds.comparing import IMAGE_COLUMNS
 
-# The columns of `responses` that the database has as they are.
+# The columns of `responses` that come from one field of a trial.
 TRIAL_FIELDS: dict[str, str | Expression] = {
     "image": "photo__name",
     "image_2": "photo_2__name",
     "image_3": "photo_3__name",
     "condition": none_if_empty("photo__condition"),
-    "base": none_if_empty("photo__base"),
+    "base": "photo__base",
     "timed_in_browser": Cast("timed_in_browser", IntegerField()),
     **{name: name for name in ("position", "block", "trial_type", "confidence", "response_ms")},
     **{name: none_if_empty(name) for name in ("true_class", "label", "comment")},
@@ -43,7 +44,8 @@ class Responses:
     """The columns and cells of one run's table."""
 
     def __init__(self, spec: StudySpec, run: Run) -> None:
-        self.spec, self.run = spec, run
+        self.run = run
+        self.bases = Bases(run.study.collection_id)
         self.columns = response_columns(spec)
         self.names = [column.name for column in self.columns]
         self.factors = {f"factor_{key}": key for key in spec.factor_keys}
@@ -81,6 +83,8 @@ class Responses:
             "answered_at": times(field["answered_at"]),
             "mode": [self.run.mode] * len(field["number"]),
         }
+        if "base" in self.stored:
+            cells["base"] = list(map(self.bases.of, field["image"], field["base"]))
         if "correct" in self.names:
             cells["correct"] = self._correct(field)
         if self.has_choices:

@@ -1,7 +1,10 @@
+import io
+
 import numpy as np
 import pytest
 from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
+from django.core.management import call_command
 
 from analysis.classifiers.prediction_import import import_predictions
 from analysis.classifiers.predictions import predicted_classes
@@ -9,9 +12,14 @@ from analysis.classifiers.training import train
 from analysis.coding.work import code_comment
 from analysis.export import export_study
 from analysis.features.extraction import photo_features
+from analysis.raters.stored import meaning_of
 from analysis.report.exported_design import read_export
 from analysis.report.sections.confidence import calibration
 from analysis.taskkinds.base import twins_of
+from labelling.design import template, validate_study
+from labelling.design.lifecycle import create_study, resized
+from labelling.design.storage import spec_of
+from labelling.taskkinds import blocks_of
 from tests.builders import make_collection, make_study, take_part, withdraw_photos
 from tests.exports import rows_of
 
@@ -131,3 +139,24 @@ def test_the_report_names_only_columns_that_no_export_has(studied, tmp_path):
     responses = tmp_path / "responses.csv"
     responses.write_text(responses.read_text().replace("confidence", "confidnce", 1))
     assert "responses.csv: these columns are not used: confidnce." in read_export(tmp_path).notes
+
+
+def test_an_original_is_its_own_base_and_a_photo_without_versions_has_none(db, tmp_path):
+    collection = make_collection(test=3, classes=["leaf"])
+    original, version, single = collection.photos.order_by("pk")
+    collection.photos.filter(pk=version.pk).update(base=original.name, condition="blur-2")
+    design = template("rate").model_dump()
+    design["blocks"][0] |= {"trials": 3, "even_conditions": False}
+    study = create_study("rated", collection, resized(validate_study(design), 1, 1))
+    call_command("simulate", "rated", stdout=io.StringIO())
+    rater = study.raters.create(name="m", kind="endpoint")
+    meaning = meaning_of(spec_of(study), blocks_of(spec_of(study))[0])
+    for photo in (original, version, single):
+        place = {"block": "ratings", "photo": photo, "shown": [photo.pk], "meaning": meaning}
+        rater.responses.create(language="en", repeat=1, missing="refused", **place)
+
+    export_study(study, tmp_path, full=True)
+
+    for table in ("responses", "model_responses", "photos"):
+        bases = {row["image"]: row["base"] for row in rows_of(tmp_path, table)}
+        assert bases == {original.name: original.name, version.name: original.name, single.name: ""}
