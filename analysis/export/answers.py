@@ -74,8 +74,12 @@ class Answers:
         yield Table.of_rows("models", tidy.MODEL_COLUMNS, [tidy.model_rows(self.run.study)])
 
     def release(self, table: Table) -> Table:
-        """The table as it may leave the house."""
+        """The table as the export may have it."""
         return table
+
+    def name_of(self, model: str) -> str:
+        """What the export calls a model or a classifier."""
+        return model
 
     def notes(self) -> list[str]:
         return []

@@ -127,9 +127,9 @@ def export_study(
                 for column in table.columns
             ]
         table_writer.write_csv(folder / "codebook.csv", CODEBOOK, codebook)
-        (folder / "study.toml").write_text(dump_study(shareable(spec)), encoding="utf-8")
+        (folder / "study.toml").write_text(_study_file(answers), encoding="utf-8")
         complete = tidy.participants_of(run).filter(status=Participant.Status.COMPLETE).count()
-        facts = _facts(run) | {"public": public, "full": full} | answers.facts()
+        facts = _facts(answers) | {"public": public, "full": full} | answers.facts()
         (folder / "export.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")
     notes = ["It holds recruiter ids, which name people. Do not share it."] if recruiter_ids else []
     return Exported(study.slug, run.mode, rows, complete, notes + answers.notes())
@@ -161,8 +161,19 @@ def _tables(answers: Answers, folder: Path, full: bool) -> Iterator[Table]:
         write_features(folder, photos)
 
 
-def _facts(run: Run) -> dict[str, object]:
-    outdated = [item.name for item in tidy.classifiers_of(run.study) if item.outdated]
+def _study_file(answers: Answers) -> str:
+    spec = shareable(answers.spec)
+    if reference := spec.analysis.reference_classifier:
+        renamed = {"reference_classifier": answers.name_of(reference)}
+        spec = spec.model_copy(update={"analysis": spec.analysis.model_copy(update=renamed)})
+    return dump_study(spec)
+
+
+def _facts(answers: Answers) -> dict[str, object]:
+    run = answers.run
+    outdated = [
+        answers.name_of(item.name) for item in tidy.classifiers_of(run.study) if item.outdated
+    ]
     return {
         "format": FORMAT,
         "version": version("blindtaste"),

@@ -1,5 +1,6 @@
 """Answers made fit for an open archive."""
 
+import json
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
@@ -12,12 +13,14 @@ from django.utils.crypto import salted_hmac
 
 from analysis.export import pooling
 from analysis.export.answers import Answers, Table
+from analysis.export.model_names import shortened_names, without_folders
 from analysis.export.pooling import POOLED, SMALLEST_GROUP
 from analysis.tidy import number_of
-from analysis.tidy.columns import PARTICIPANT
+from analysis.tidy.columns import CLASSIFIER, PARTICIPANT
+from analysis.tidy.model_tables import MODEL
 from labelling.design import StudySpec
 from labelling.design.variables import Public, Variable
-from labelling.lib.errors import Refusal, suggest
+from labelling.lib.errors import Refusal, some_of, suggest
 from labelling.lib.progress import Progress
 from labelling.lib.table_writer import Batch, Cells, transposed
 from labelling.models import Participant, Run
@@ -73,10 +76,17 @@ class PublicAnswers(Answers):
         for place, number in enumerate(self.numbers, start=1):
             self.places[number] = place
         self.digits = max(5, len(str(len(self.numbers))))
+        models = (run.study.raters, run.study.collection.classifiers)
+        self.shortened = shortened_names(
+            [name for each in models for name in each.order_by("pk").values_list("name", flat=True)]
+        )
 
     def release(self, table: Table) -> Table:
         columns = [column for column in table.columns if column.public is not Public.DROP]
         return Table(table.name, [*map(self._explained, columns)], self._released(table, columns))
+
+    def name_of(self, model: str) -> str:
+        return self.shortened.get(model) or without_folders(model)
 
     def notes(self) -> list[str]:
         notes = ["It is public: new ids, no times, flags or free text, and rare answers pooled."]
@@ -96,6 +106,9 @@ class PublicAnswers(Answers):
                 f"For {self.in_small_groups:,} participants, fewer than {SMALLEST_GROUP} have "
                 "completed the same arm, so all their traits are empty."
             )
+        if self.shortened:
+            names = some_of(self.shortened.values())
+            notes.append(f"Models that were named by a path go by its last part: {names}.")
         return notes
 
     def facts(self) -> dict[str, object]:
@@ -152,6 +165,11 @@ class PublicAnswers(Answers):
                 shown = [self.shown[person] for person in cells["participant"]]
                 names = [column.name for column in self.traits]
                 cells.update(zip(names, transposed(shown, len(names)), strict=True))
+            if table.name == "models":
+                cells["revision"] = list(map(_public_revision, cells["revision"]))
+                cells["settings"] = list(map(_public_settings, cells["settings"]))
+            for column in {MODEL, CLASSIFIER}.intersection(columns):
+                cells[column.name] = list(map(self.name_of, cells[column.name]))
             released = {column.name: cells[column.name] for column in columns}
             if PARTICIPANT in columns:
                 released = self._under_new_ids(released)
@@ -165,6 +183,18 @@ class PublicAnswers(Answers):
         order = sorted(range(len(renamed)), key=renamed.__getitem__)
         batch = batch | {"participant": renamed}
         return {name: [cells[place] for place in order] for name, cells in batch.items()}
+
+
+def _public_revision(versions: str | None) -> str | None:
+    """A server's version begins with its name for the model."""
+    return versions and "; ".join(map(without_folders, versions.split("; ")))
+
+
+def _public_settings(text: str) -> str:
+    settings = json.loads(text)
+    if "model" in settings:
+        settings["model"] = without_folders(settings["model"])
+    return json.dumps(settings, ensure_ascii=False)
 
 
 def _coarsened(column: Variable, arms: Cells, values: Cells) -> Cells:
