@@ -24,7 +24,7 @@ from labelling.lib.progress import Progress
 from labelling.lib.scratch import scratch_folder
 from labelling.models import Collection, Run, Study
 from labelling.photos.classes import class_keys
-from labelling.photos.importing import import_images
+from labelling.photos.importing import ImportOptions, import_images
 from labelling.photos.sample import NAME_PREFIX, draw_pictures
 from labelling.recruiting.links import arm_link
 from labelling.taskkinds import blocks_of
@@ -62,7 +62,8 @@ def _collection(images: str | None, progress: Progress) -> tuple[Collection, lis
     if collection is None:
         with scratch_folder() as folder:
             draw_pictures(folder, PICTURES_PER_CLASS, progress=progress)
-            collection = import_images(SLUG, folder, DRAWN_TEST_SHARE, progress=progress).collection
+            options = ImportOptions(test_share=DRAWN_TEST_SHARE)
+            collection = import_images(SLUG, folder, options, progress).collection
     return collection, []
 
 

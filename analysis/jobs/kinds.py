@@ -51,18 +51,13 @@ class Outcome:
 
 
 def import_photos(attempt: Attempt, file: Path, dry_run: bool = False, **options: Any) -> Outcome:
-    from labelling.photos.importing import import_images, preview_import
+    from labelling.photos.importing import ImportOptions, import_images, preview_import
 
-    options["uploaded"] = True
+    slug, chosen = attempt.job.collection_slug, ImportOptions(**options, uploaded=True)
     if dry_run:
-        preview = preview_import(
-            attempt.job.collection_slug, file, progress=attempt.progress, **options
-        )
+        preview = preview_import(slug, file, chosen, attempt.progress)
         return Outcome(preview.summary(), asdict(preview))
-    imported = import_images(
-        attempt.job.collection_slug, file, progress=attempt.progress, **options
-    )
-    return Outcome(imported.summary())
+    return Outcome(import_images(slug, file, chosen, attempt.progress).summary())
 
 
 def add_versions(

@@ -102,7 +102,12 @@ class ImportUpload(TextUpload):
         required=False, help_text="Let look-alikes fall on both sides of the split."
     )
     classes = fields.FileField(required=False, help_text="Each class's family and recipe.")
-    test_share = fields.FloatField(min_value=0, max_value=1, required=False)
+    test_share = fields.FloatField(
+        min_value=0,
+        max_value=1,
+        required=False,
+        help_text="Default: 0.3, and later that of the first import.",
+    )
     lossless = fields.BooleanField(required=False, help_text="Store PNG in place of JPEG.")
     frame = fields.ChoiceField(Collection.Frame.choices, required=False)
     size = fields.IntegerField(

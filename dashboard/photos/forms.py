@@ -27,9 +27,10 @@ def _test_percent(required: bool = True) -> forms.Field:
         label="Percent of the photos for participants",
         min_value=0,
         max_value=100,
-        initial=30,
+        initial=30 if required else None,
         required=required,
-        help_text="These are the test photos. Classifiers learn from the rest.",
+        help_text="These are the test photos. Classifiers learn from the rest."
+        + ("" if required else " Empty: as in the collection's first import."),
     )
 
 
@@ -40,7 +41,7 @@ class MorePhotosForm(Form):
         help_text="A folder for each class, such as oak/ and maple/, or photos without a class. "
         "Folders such as train/ and test/, and a table photos.csv, are understood too.",
     )
-    test_percent = _test_percent()
+    test_percent = _test_percent(required=False)
     classes = upload(
         "Table of classes (optional)",
         TABLES,
@@ -59,7 +60,9 @@ class MorePhotosForm(Form):
     def given(self) -> dict[str, Any]:
         given = super().given()
         given.pop("slug", None)
-        given["test_share"] = given.pop("test_percent", 0) / 100
+        given.pop("test_percent", None)
+        if (percent := self.cleaned_data["test_percent"]) is not None:
+            given["test_share"] = percent / 100
         return given
 
 
@@ -68,6 +71,7 @@ class NewCollectionForm(MorePhotosForm):
     slug = forms.CharField(
         label="Name", max_length=100, help_text="Letters, digits and dashes, such as leaves."
     )
+    test_percent = _test_percent()
     frame = radios(
         "Shape",
         [
@@ -110,7 +114,8 @@ class ReadAgainForm(Form):
 
     @classmethod
     def showing(cls, job: Job) -> "ReadAgainForm":
-        percent = f"{100 * job.options.get('test_share', 0.3):g}"
+        share = job.options.get("test_share")
+        percent = "" if share is None else f"{100 * share:g}"
         return cls(initial={"test_percent": percent, "encoding": job.options.get("encoding")})
 
     def options_for(self, job: Job) -> dict[str, Any]:

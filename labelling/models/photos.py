@@ -12,6 +12,9 @@ class Collection(models.Model):
     frame = models.CharField(max_length=10, choices=Frame, default=Frame.SQUARE)
     size = models.PositiveIntegerField(help_text="The longer side of every photo, in pixels.")
     lossless = models.BooleanField(default=False, help_text="Photos are stored as PNG, not JPEG.")
+    test_share = models.FloatField(
+        null=True, help_text="That of the first import, if the release of that time recorded it."
+    )
     seed = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 

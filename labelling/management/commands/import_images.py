@@ -17,8 +17,8 @@ class Command(command.Command):
         parser.add_argument(
             "--test-share",
             type=float,
-            default=0.3,
-            help="the share of each class that is kept for testing and studies (default: 0.3)",
+            help="the share of each class that is kept for testing and studies "
+            "(default: 0.3, and later that of the first import)",
         )
         parser.add_argument(
             "--frame", choices=["square", "keep"], help="cut square (the default), or keep shapes"
@@ -56,7 +56,7 @@ class Command(command.Command):
         )
 
     def handle(self, *args: Any, collection: str, path: str, **options: Any) -> None:
-        from labelling.photos.importing import import_images, preview_import
+        from labelling.photos.importing import ImportOptions, import_images, preview_import
 
         names = (
             "test_share",
@@ -69,12 +69,12 @@ class Command(command.Command):
             "encoding",
             "update",
         )
-        chosen = {name: options[name] for name in names}
+        chosen = ImportOptions(**{name: options[name] for name in names})
         if options["dry_run"]:
-            lines = preview_import(collection, path, progress=self.progress, **chosen).summary()
+            lines = preview_import(collection, path, chosen, self.progress).summary()
         else:
             started = timezone.now()
-            imported = import_images(collection, path, progress=self.progress, **chosen)
+            imported = import_images(collection, path, chosen, self.progress)
             mends = imported.collection.mends.filter(created_at__gte=started).defer("photos")
             for mend in mends.order_by("pk"):
                 self.log(imported.collection, mend.summary)

@@ -18,6 +18,7 @@ from labelling.models import Collection, Mend, Photo
 from labelling.photos.copies import restore_copies
 from labelling.photos.importing import corrections
 from labelling.photos.importing.convert import Converted, common_size, convert_all
+from labelling.photos.importing.options import DEFAULTS, ImportOptions
 from labelling.photos.importing.photo_files import new_photo_files
 from labelling.photos.importing.register import (
     ClassNotes,
@@ -29,6 +30,7 @@ from labelling.photos.importing.sources import Contents, Skipped, Source, read_s
 from labelling.photos.mending.plans import last_mend
 from labelling.photos.names import is_table_name
 
+DEFAULT_TEST_SHARE = 0.3
 LINES_SHOWN = 50
 
 
@@ -80,6 +82,9 @@ class Plan:
     contents: Contents
     class_notes: ClassNotes
     strays: list[str]
+    test_share: float
+    share_origin: str
+    """Empty unless the share is taken over from the collection."""
 
 
 def frame_lines(collection: Collection, strays: list[str]) -> list[str]:
@@ -94,6 +99,14 @@ def frame_lines(collection: Collection, strays: list[str]) -> list[str]:
             "photos, remove those, or give a size, and import into a new collection."
         )
     return lines
+
+
+def share_lines(plan: Plan, new: Iterable[Source], always: bool = False) -> list[str]:
+    """The share for which sides are drawn. Unless `always`, only one that was taken over."""
+    if all(source.split for source in new) or not (always or plan.share_origin):
+        return []
+    drawn = f"Where the side is not given, it is drawn for {plan.test_share:.0%} test photos"
+    return [f"{drawn}, {plan.share_origin}." if plan.share_origin else f"{drawn}."]
 
 
 def new_class_lines(plan: Plan, new: Iterable[Source]) -> list[str]:
@@ -124,41 +137,27 @@ def first_lines(lines: list[str]) -> list[str]:
 
 
 def import_images(
-    slug: str,
-    path: Path | str,
-    test_share: float = 0.3,
-    frame: str | None = None,
-    size: int | None = None,
-    classes: Path | str | None = None,
-    progress: Progress = silent,
-    keep_copies: bool = False,
-    encoding: str | None = None,
-    ignore_lookalikes: bool = False,
-    update: bool = False,
-    uploaded: bool = False,
-    lossless: bool = False,
+    slug: str, path: Path | str, options: ImportOptions = DEFAULTS, progress: Progress = silent
 ) -> Imported:
     """Add what is new in a folder, zip or table. The first import makes the collection.
 
-    What it says differently of stored photos is offered, and with `update` corrected. A table
-    that is `uploaded` can only correct, as its paths must not lead to the server's files.
+    What it says differently of stored photos is offered, and with `options.update` corrected.
     """
-    if table := table_of_corrections(slug, Path(path), encoding, ignore_lookalikes, uploaded):
+    path, update, keep_copies = Path(path), options.update, options.keep_copies
+    if table := table_of_corrections(slug, path, options):
         found, rows = table
         collection = find_collection(slug)
-        if classes:
-            store_class_notes(collection, Path(classes), encoding)
+        if options.classes:
+            store_class_notes(collection, Path(options.classes), options.encoding)
         lines = found.make() if update else found.offered()
         return Imported(collection, 0, rows, [], [], [], [], lines)
     mend = Mend.objects.filter(collection__slug=slug).aggregate(last=Max("pk"))["last"]
     with ExitStack() as stack:
-        plan = plan_import(
-            slug, Path(path), stack, test_share, frame, size, classes, encoding, progress, lossless
-        )
+        plan = plan_import(slug, path, stack, options, progress)
         collection, old, notes, strays = plan.collection, plan.old, plan.class_notes, plan.strays
         sources, skipped = plan.contents.sources, list(plan.contents.skipped)
         matched = corrections.stored_among(sources, old, keep_copies, progress)
-        found = corrections.from_files(collection, matched, Path(path), update, ignore_lookalikes)
+        found = corrections.from_files(collection, matched, path, options)
         stored = {source.name for source in matched.values()}
         fresh = [source for source in sources if source.name not in stored]
         files = stack.enter_context(new_photo_files())
@@ -172,9 +171,7 @@ def import_images(
         corrected = found.make() if update else found.offered()
         if update and found.plan:
             mend, old = last_mend(collection), _stored(collection)
-        done = register(
-            collection, old, new, test_share, notes, keep_copies, ignore_lookalikes, progress, mend
-        )
+        done = register(collection, old, new, plan.test_share, notes, options, progress, mend)
     if keep_copies:
         names = {source.name for source in sources}
         if restored := [photo for photo in old if photo.copy_of_id and photo.name in names]:
@@ -183,7 +180,8 @@ def import_images(
     restock(collection)
     copies = [(photo.name, photo.copy_of.name) for photo in done.photos if photo.copy_of]
     skipped += done.skipped
-    new_classes = new_class_lines(plan, [converted.source for converted in new])
+    added = [converted.source for converted in new]
+    remarks = plan.contents.notes + share_lines(plan, added) + new_class_lines(plan, added)
     return Imported(
         collection,
         len(done.photos),
@@ -192,19 +190,19 @@ def import_images(
         done.moved,
         skipped,
         strays,
-        plan.contents.notes + new_classes + done.remarks + corrected,
+        remarks + done.remarks + corrected,
     )
 
 
 def table_of_corrections(
-    slug: str, path: Path, encoding: str | None, ignore_lookalikes: bool, uploaded: bool
+    slug: str, path: Path, options: ImportOptions
 ) -> tuple[corrections.Corrections, int] | None:
     """None unless `path` is a table that lists stored photos alone."""
     if not (path.is_file() and is_table_name(path.name)):
         return None
     if collection := Collection.objects.filter(slug=slug).first():
-        return corrections.from_table(collection, path, encoding, ignore_lookalikes, not uploaded)
-    if uploaded:
+        return corrections.from_table(collection, path, options)
+    if options.uploaded:
         raise Refusal("A table alone makes no collection. Upload it in a zip with its photos.")
     return None
 
@@ -214,20 +212,9 @@ def _stored(collection: Collection) -> list[Photo]:
 
 
 def plan_import(
-    slug: str,
-    path: Path,
-    stack: ExitStack,
-    test_share: float,
-    frame: str | None,
-    size: int | None,
-    classes: Path | str | None,
-    encoding: str | None,
-    progress: Progress,
-    lossless: bool = False,
+    slug: str, path: Path, stack: ExitStack, options: ImportOptions, progress: Progress
 ) -> Plan:
-    if not 0 <= test_share <= 1:
-        raise Refusal(f"The test share is {test_share}. Give a share from 0 to 1, such as 0.3.")
-    collection = _collection(slug, frame, size, lossless)
+    collection, classes, encoding = _collection(slug, options), options.classes, options.encoding
     old = _stored(collection) if collection.pk else []
     class_names = {photo.photo_class.name for photo in old if photo.photo_class}
     contents = read_source(path, stack, class_names, encoding, adding=bool(old))
@@ -242,12 +229,27 @@ def plan_import(
     strays: list[str] = []
     if not collection.size:
         collection.size, strays = common_size(contents.sources, collection.frame, progress)
-    return Plan(collection, old, contents, class_notes, strays)
+    return Plan(collection, old, contents, class_notes, strays, *_test_share(collection, options))
 
 
-def _collection(slug: str, frame: str | None, size: int | None, lossless: bool) -> Collection:
+def _test_share(collection: Collection, options: ImportOptions) -> tuple[float, str]:
+    """The share to draw for and, where a later import does not give it, where it comes from."""
+    if options.test_share is not None:
+        return options.test_share, ""
+    if collection.test_share is not None:
+        return collection.test_share, "as in the first import" if collection.pk else ""
+    sides = list(collection.photos.counted().values_list("split", flat=True))
+    if not sides:
+        return DEFAULT_TEST_SHARE, ""
+    return round(sides.count(Photo.Split.TEST) / len(sides), 2), "as the collection has now"
+
+
+def _collection(slug: str, options: ImportOptions) -> Collection:
     """The stored one, or an unsaved one whose size may still be 0."""
     check_slug(slug)
+    share, frame, size = options.test_share, options.frame, options.size
+    if share is not None and not 0 <= share <= 1:
+        raise Refusal(f"The test share is {share}. Give a share from 0 to 1, such as 0.3.")
     if frame not in (None, *Collection.Frame.values):
         raise Refusal(f"There is no frame '{frame}'. Use square or keep.")
     if size is not None and not limits.SMALLEST_FRAME <= size <= limits.FRAME_PIXELS:
@@ -257,9 +259,13 @@ def _collection(slug: str, frame: str | None, size: int | None, lossless: bool) 
     collection = Collection.objects.filter(slug=slug).first()
     if collection is None:
         return Collection(
-            slug=slug, frame=frame or Collection.Frame.SQUARE, size=size or 0, lossless=lossless
+            slug=slug,
+            frame=frame or Collection.Frame.SQUARE,
+            size=size or 0,
+            lossless=options.lossless,
+            test_share=DEFAULT_TEST_SHARE if share is None else share,
         )
-    if lossless and not collection.lossless:
+    if options.lossless and not collection.lossless:
         raise Refusal(
             f"The first import stored '{slug}' as JPEG. For lossless photos, name a new collection."
         )

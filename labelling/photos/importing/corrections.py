@@ -20,6 +20,7 @@ from labelling.models import Collection, Photo
 from labelling.photos.importing.archives import read_file, walk_names
 from labelling.photos.importing.convert import read_headers
 from labelling.photos.importing.layouts import SPLIT_WORDS, VALIDATION
+from labelling.photos.importing.options import ImportOptions
 from labelling.photos.importing.photo_tables import (
     USED,
     Cells,
@@ -70,24 +71,20 @@ class Corrections:
 
 
 def from_table(
-    collection: Collection,
-    path: Path,
-    encoding: str | None,
-    ignore_lookalikes: bool,
-    may_have_new: bool,
+    collection: Collection, path: Path, options: ImportOptions
 ) -> tuple[Corrections, int] | None:
     """For a table of stored photos alone, which needs no files. With it comes their number.
 
-    None if it `may_have_new` photos, and comes with files.
+    None if it brings new photos, which an uploaded table cannot.
     """
     photos = stored_photos(collection)
     ids = {photo["name"]: pk for pk, photo in photos.items()}
     names = PhotoNames(ids)
     with collecting_remarks() as notes:
-        table = read_photo_table(path, encoding)
+        table = read_photo_table(path, options.encoding)
         images = table.rows["image"]
         unknown = {line: cell for line, cell in images.items() if cell and not names.matching(cell)}
-        if may_have_new and (
+        if not options.uploaded and (
             len(unknown) == len(images) or _comes_with_files(table, path, unknown)
         ):
             return None
@@ -98,12 +95,11 @@ def from_table(
                 "the names, or import new photos together with their files."
             )
     rows: dict[str, Cells] = {}
-    with collecting_remarks():  # What an import would do with each column is of no account here.
-        enter_rows(table, names.matching, rows)
+    enter_rows(table, names.matching, rows)
     wanted = {ids[name]: _differences(photos[ids[name]], cells) for name, cells in rows.items()}
     for name, cells in rows.items():
         wanted[ids[name]] |= _marks(photos[ids[name]], cells, names, ids)
-    plan = _plan(collection, photos, wanted, path, ignore_lookalikes)
+    plan = _plan(collection, photos, wanted, path, options.ignore_lookalikes)
     return Corrections(plan, effects_of(plan), notes), len(rows)
 
 
@@ -120,13 +116,10 @@ def _comes_with_files(table: PhotoTable, path: Path, unknown: Mapping[Any, str])
 
 
 def from_files(
-    collection: Collection,
-    matched: Mapping[int, Source],
-    path: Path,
-    update: bool,
-    ignore_lookalikes: bool,
+    collection: Collection, matched: Mapping[int, Source], path: Path, options: ImportOptions
 ) -> Corrections:
     """Without `update`, a correction that cannot be made does not hold up the new photos."""
+    update, ignore_lookalikes = options.update, options.ignore_lookalikes
     if update and not matched:
         raise Refusal(
             f"No photo in {path.name} is in '{collection}', so it corrects nothing. Check both "

@@ -46,6 +46,11 @@ class Layout:
     doubt: str = ""
     """Why the classes cannot be trusted, and what to do about it."""
 
+    @property
+    def classes_for_a_table(self) -> dict[str, str]:
+        """A table's photos usually share one folder, whatever they show."""
+        return {} if self.doubt or self.lone_class else self.classes
+
 
 @dataclass
 class Folder:

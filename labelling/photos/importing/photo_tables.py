@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 USED = ["image", "class", "split", "group", "condition", "base", "title", "ingredients"]
 CLASS_NAMES = ["dish", "true_class", "class_name", "label_name", "label", "labels"]
 ALIASES = IMAGE_ALIASES | dict.fromkeys(CLASS_NAMES, "class")
+LIKELY_CLASSES = [
+    *("category", "category_name", "category_id", "class_id", "label_id", "target"),
+    *("breed", "species", "variety", "diagnosis"),
+]
+"""Columns that hold the class in many data sets, and something else in others."""
 
 Cells = dict[str, str]
 """What a table says of one photo, by column. It has only the columns that the table has."""
@@ -28,6 +33,14 @@ class PhotoTable:
     name: str
     """As messages call it."""
     rows: "pd.DataFrame"
+    class_from: str = ""
+    """The column that stands in for `class`, if one does."""
+
+    @property
+    def likely_class(self) -> str:
+        """The column that could stand in for a missing `class`, if there is just one."""
+        likely = [name for name in LIKELY_CLASSES if name in self.rows]
+        return likely[0] if len(likely) == 1 and "class" not in self.rows else ""
 
 
 def read_photo_table(path: Path, encoding: str | None, name: str = "") -> PhotoTable:
@@ -42,6 +55,26 @@ def read_photo_table(path: Path, encoding: str | None, name: str = "") -> PhotoT
         most_rows=limits.PHOTOS_PER_IMPORT,
     )
     return PhotoTable(name or path.name, rows)
+
+
+def with_likely_class(table: PhotoTable) -> PhotoTable:
+    """For photos whose folders give no classes. The column is also kept under its own name."""
+    if not (column := table.likely_class):
+        return table
+    remark(
+        f"{table.name}: the column {column} is read as class, as nothing else gives the classes. "
+        "If the photos have none, add an empty column class."
+    )
+    return PhotoTable(table.name, table.rows.assign(**{"class": table.rows[column]}), column)
+
+
+def remark_columns(table: PhotoTable, folders_give_classes: bool) -> None:
+    used = [name for name in table.rows.columns if name in USED]
+    remark(f"{table.name}: these columns are used: {', '.join(used)}.")
+    if further := [name for name in table.rows.columns if name not in (*USED, table.class_from)]:
+        classless = "class" not in used and not folders_give_classes
+        hint = " If one of them holds the classes, call it class." if classless else ""
+        remark(f"{table.name}: these are only kept with each photo: {', '.join(further)}.{hint}")
 
 
 def enter_rows(
@@ -70,9 +103,6 @@ def enter_rows(
         raise Refusal(f"{table.name} lists no photos. Add a row for each.")
     if "class" in columns:
         _check_classes(table)
-    remark(f"{table.name}: these columns are used: {', '.join(c for c in columns if c in USED)}.")
-    if further := [name for name in columns if name not in USED]:
-        remark(f"{table.name}: these are only kept with each photo: {', '.join(further)}.")
 
 
 def _check_row(place: str, image: str, cells: Cells) -> None:

@@ -15,6 +15,7 @@ from labelling.photos.importing import collect
 from labelling.photos.importing.archives import read_file
 from labelling.photos.importing.convert import read_headers
 from labelling.photos.importing.corrections import from_files, stored_among
+from labelling.photos.importing.options import DEFAULTS, ImportOptions
 from labelling.photos.importing.sources import Source, check_picture
 
 EXAMPLES_PER_CLASS = 4
@@ -58,34 +59,20 @@ class Preview:
 
 
 def preview_import(
-    slug: str,
-    path: Path | str,
-    test_share: float = 0.3,
-    frame: str | None = None,
-    size: int | None = None,
-    classes: Path | str | None = None,
-    progress: Progress = silent,
-    keep_copies: bool = False,
-    encoding: str | None = None,
-    ignore_lookalikes: bool = False,
-    update: bool = False,
-    uploaded: bool = False,
-    lossless: bool = False,
+    slug: str, path: Path | str, options: ImportOptions = DEFAULTS, progress: Progress = silent
 ) -> Preview:
     """Takes what `import_images` takes, refuses what it refuses, and stores nothing."""
     path = Path(path)
-    if table := collect.table_of_corrections(slug, path, encoding, ignore_lookalikes, uploaded):
+    if table := collect.table_of_corrections(slug, path, options):
         found, rows = table
         headline = [f"Nothing is changed yet. The table lists {rows:,} photos of '{slug}'."]
         if not found.plan:
             headline.append("It agrees with the collection, so there is nothing to correct.")
         return Preview(0, headline, [], found.notes, found.lines, found.effects)
     with ExitStack() as stack:
-        plan = collect.plan_import(
-            slug, path, stack, test_share, frame, size, classes, encoding, progress, lossless
-        )
-        matched = stored_among(plan.contents.sources, plan.old, keep_copies, progress)
-        found = from_files(plan.collection, matched, path, update, ignore_lookalikes)
+        plan = collect.plan_import(slug, path, stack, options, progress)
+        matched = stored_among(plan.contents.sources, plan.old, options.keep_copies, progress)
+        found = from_files(plan.collection, matched, path, options)
         taken = {item.name for item in plan.old} | {item.name for item in matched.values()}
         fresh = [source for source in plan.contents.sources if source.name not in taken]
         known = len(plan.contents.sources) - len(fresh)
@@ -102,12 +89,9 @@ def preview_import(
             f"{known:,} more have names or files that the collection has, and are not added."
         )
     headline += collect.frame_lines(plan.collection, plan.strays)
-    if any(item.drawn for item in by_class):
-        headline.append(
-            f"Where the side is not given, it is drawn for {test_share:.0%} test photos."
-        )
+    headline += collect.share_lines(plan, new, always=True)
     notes = plan.contents.notes + collect.new_class_lines(plan, new) + found.notes
-    if new and not keep_copies:
+    if new and not options.keep_copies:
         notes.append("Copies are looked for during the import, and may lower these counts.")
     if new and plan.old:
         notes.append("Photos that are added can be withdrawn later, but not removed.")

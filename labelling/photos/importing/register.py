@@ -14,6 +14,7 @@ from labelling.photos.importing import remarks
 from labelling.photos.importing.convert import Converted
 from labelling.photos.importing.copies import choose_originals, same_pictures, stored_fingerprints
 from labelling.photos.importing.lookalikes import lookalike_pairs
+from labelling.photos.importing.options import DEFAULTS, ImportOptions
 from labelling.photos.importing.sources import Skipped
 from labelling.photos.importing.split import Item, choose_sides
 from labelling.photos.importing.staging import enter_staged, staged_photos, store_fingerprints
@@ -61,8 +62,7 @@ def register(
     new: Sequence[Converted],
     share: float,
     notes: ClassNotes,
-    keep_copies: bool = False,
-    ignore_lookalikes: bool = False,
+    options: ImportOptions = DEFAULTS,
     progress: Progress = silent,
     last_mend: int | None = None,
 ) -> Registered:
@@ -81,7 +81,7 @@ def register(
     prints += [converted.facts.fingerprint for converted in new]
     lookalikes = lookalike_pairs(prints, len(old), progress)
     same_as |= same_pictures(photos, prints, lookalikes, same_as, progress)
-    originals = {} if keep_copies else choose_originals(photos, plain_names, same_as)
+    originals = {} if options.keep_copies else choose_originals(photos, plain_names, same_as)
     counted = [not p.copy_of_id and index not in originals for index, p in enumerate(photos)]
     items = [
         Item(p.digest, name, p.group, p.split, not p.pk, counts, p.base)
@@ -89,7 +89,7 @@ def register(
     ]
     # Old photos stay where they are, so what ties two of them is of no account.
     ties = [(index, first) for index, first in same_as.items() if index >= len(old)]
-    if not ignore_lookalikes:
+    if not options.ignore_lookalikes:
         ties += lookalikes
     result, kept = Registered(), []
     for index, side in enumerate(choose_sides(items, ties, share, collection.seed)):
@@ -162,9 +162,10 @@ def _photo(converted: Converted) -> Photo:
 
 def _claim(collection: Collection, photos_seen: int) -> None:
     """Lock the collection, and refuse if another import has got in first."""
+    fixed = ("frame", "size", "lossless", "test_share")
     current, made = Collection.objects.select_for_update().get_or_create(
         slug=collection.slug,
-        defaults={name: getattr(collection, name) for name in ("frame", "size", "lossless")},
+        defaults={name: getattr(collection, name) for name in fixed},
     )
     if not made and (current.pk != collection.pk or current.photos.count() != photos_seen):
         raise Refusal(f"Another import changed '{collection}' meanwhile. Run this one again.")

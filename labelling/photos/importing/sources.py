@@ -26,6 +26,8 @@ from labelling.photos.importing.photo_tables import (
     PhotoTable,
     enter_rows,
     read_photo_table,
+    remark_columns,
+    with_likely_class,
 )
 from labelling.photos.names import TABLES, PhotoNames, clean_name, is_table_name
 
@@ -126,12 +128,18 @@ def _from_table(
             return [clean_name(cell)]
         return list(filter(file_named, _matching(names, path.name, cell)))
 
+    table = read_photo_table(path, encoding)
     listed: dict[str, Cells] = {}
-    enter_rows(read_photo_table(path, encoding), matching, listed)
+    enter_rows(table, matching, listed)
+    layout = read_layout(listed, known_classes)
+    if table.likely_class and not layout.classes_for_a_table:
+        table, listed = with_likely_class(table), {}
+        enter_rows(table, matching, listed)
+    remark_columns(table, bool(layout.classes_for_a_table))
     if not any(map(os.path.isabs, listed)):
         _remark_unlisted([name for name in beside if name not in listed])
     files: dict[str, File] = {name: file for name in listed if (file := file_named(name))}
-    return _listed_sources(listed, files, read_layout(listed, known_classes), "", adding), []
+    return _listed_sources(listed, files, layout, "", adding), []
 
 
 def _from_files(
@@ -152,14 +160,17 @@ def _from_files(
     if unread := [name for name in table_names if name not in {table.name for table in tables}]:
         remark(
             f"These tables are not read: {some_of(unread)}. To have one read, call it photos.csv "
-            "or photos.xlsx, and give it a column image."
+            "or photos.xlsx, and name its columns image and, if it has the classes, class."
         )
     if tables:
         listed: dict[str, Cells] = {}
+        if not layout.classes_for_a_table:
+            tables = list(map(with_likely_class, tables))
         for table in tables:
             folder = _folder_of(table.name)
             below = PhotoNames(n.removeprefix(folder) for n in names if n.startswith(folder))
             enter_rows(table, partial(_matching_inside, files, below, table.name), listed)
+            remark_columns(table, bool(layout.classes_for_a_table))
         wrapper = _wrapper_of([*listed, *(table.name for table in tables)])
         _remark_unlisted([name.removeprefix(wrapper) for name in names if name not in listed])
         sources = _listed_sources(listed, files, layout, wrapper, adding)
@@ -229,7 +240,8 @@ def _read_inside(
                 # The reader's sentences start with the file's name, which several may have.
                 raise Refusal(f"{_folder_of(name)}{refusal}") from refusal
         # Kaggle's test.csv lists photos without their classes.
-        if not needs_classes or "class" in table.rows or layouts.is_part(stem):
+        has_classes = "class" in table.rows or table.likely_class
+        if not needs_classes or has_classes or layouts.is_part(stem):
             for sentence in remarks:
                 remark(f"{_folder_of(name)}{sentence}")
             yield table
@@ -290,10 +302,8 @@ def _listed_sources(
     unclassed = [name for name, cells in listed.items() if "class" not in cells]
     if unclassed and layout.doubt:
         remark(f"The table has no column class, and the folders give none either. {layout.doubt}")
-        layout = replace(layout, classes={})
-    elif layout.lone_class:  # A table's photos usually share one folder, whatever they show.
-        layout = replace(layout, classes={})
-    elif any(name in layout.classes for name in unclassed):
+    layout = replace(layout, classes=layout.classes_for_a_table)
+    if any(name in layout.classes for name in unclassed):
         for note in ["The table has no column class, so the folders give it.", *layout.notes]:
             remark(note)
     unsplit = [name for name, cells in listed.items() if not cells.get("split")]

@@ -41,6 +41,20 @@ def test_a_zip_becomes_the_uploaders_collection_in_a_job(newcomer):
     assert Researcher("other").open("collection", "leaves").response.status_code == 404
 
 
+def test_more_photos_get_the_first_uploads_share_of_test_photos(newcomer):
+    upload(newcomer, file=zipped_photos(each=5), test_percent=100)
+    newcomer.open("job", run_last_job().pk).press("Import these photos")
+    run_last_job()
+
+    newcomer.open("add_photos", "leaves").press("Upload and preview", file=zipped_photos(each=10))
+    preview = newcomer.open("job", run_last_job().pk)
+    assert "100% test photos, as in the first import" in preview.text
+    preview.press("Import these photos")
+    run_last_job()
+
+    assert list(Photo.objects.values_list("split", flat=True)) == ["test"] * 20
+
+
 def test_names_that_are_not_utf8_are_shown_in_each_encoding_to_choose_from(newcomer):
     archive = unmarked_zip(["中国/拉麵.jpg", "日本/乗.jpg"], "gbk")
     upload(newcomer, file=SimpleUploadedFile("photos.zip", archive))

@@ -11,7 +11,7 @@ from benchmarks.lookalikes import EDITS, print_of
 from labelling.lib.errors import Refusal
 from labelling.models import Fingerprint, Photo
 from labelling.photos import copies
-from labelling.photos.importing import convert, import_images
+from labelling.photos.importing import ImportOptions, convert, import_images
 from labelling.photos.importing.lookalikes import lookalike_pairs
 from labelling.photos.importing.pairs import components
 from labelling.photos.mending import apply, plan_changes
@@ -44,7 +44,9 @@ def put(tmp_path):
 
 @pytest.fixture
 def run(tmp_path):
-    return lambda **options: import_images("food", tmp_path / "in", 0.5, **options)
+    return lambda **options: import_images(
+        "food", tmp_path / "in", ImportOptions(test_share=0.5, **options)
+    )
 
 
 def sides():
@@ -136,7 +138,7 @@ def test_conditions_keep_the_same_picture_in_use_and_a_base_keeps_versions_toget
             rows.append(f"{number}-{name}.png,a,{name},scene {number}")
     (tmp_path / "in/list.csv").write_text("\n".join(rows))
 
-    import_images("food", tmp_path / "in/list.csv", 0.5)
+    import_images("food", tmp_path / "in/list.csv", ImportOptions(test_share=0.5))
 
     assert set_aside() == {}
     assert Photo.objects.values("base", "split").distinct().count() == 8
@@ -255,7 +257,7 @@ def test_worker_processes_store_the_same_as_threads(put, run, tmp_path, monkeypa
     in_threads = run()
     monkeypatch.setattr(convert, "FEWEST_FOR_PROCESSES", 1)
 
-    in_processes = import_images("again", archive, 0.5)
+    in_processes = import_images("again", archive, ImportOptions(test_share=0.5))
 
     assert stored("again") == stored("food")
     assert in_processes.skipped == in_threads.skipped == [("a/notes.jpg", "it is not a picture")]

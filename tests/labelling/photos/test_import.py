@@ -11,7 +11,7 @@ from PIL import Image
 from labelling.lib import limits
 from labelling.lib.errors import Refusal, StoreDown
 from labelling.models import Collection, Photo
-from labelling.photos.importing import import_images
+from labelling.photos.importing import ImportOptions, import_images
 from tests.builders import noise
 
 pytestmark = pytest.mark.django_db
@@ -80,9 +80,9 @@ def test_copies_stay_on_one_side_and_only_the_largest_counts(folder):
         original = Image.open(put(folder, f"china/{number}.jpg", (200, 200)))
         original.resize((70, 70)).save(folder / f"china/{number}-small.jpg", quality=40)
         shutil.copy(folder / f"china/{number}.jpg", folder / f"china/{number}x.jpg")
-    import_images("food", folder, 0.5)
+    import_images("food", folder, ImportOptions(test_share=0.5))
     Image.open(folder / "china/3.jpg").save(folder / "china/later.webp")
-    import_images("food", folder, 1)
+    import_images("food", folder, ImportOptions(test_share=1))
 
     copies = Photo.objects.exclude(copy_of=None)
     assert copies.count() == 21
@@ -113,7 +113,7 @@ def test_the_frame_is_what_95_percent_of_the_smallest_class_fills(tmp_path):
         75,
     )
     with pytest.raises(Refusal, match="fixed the frame"):
-        import_images("food", tmp_path / "in", size=100)
+        import_images("food", tmp_path / "in", ImportOptions(size=100))
 
 
 def test_files_that_are_no_pictures_are_named_and_system_files_ignored(folder):
@@ -147,7 +147,9 @@ def test_a_table_gives_classes_sides_groups_and_recipes(folder):
     (folder / "list.csv").write_text(header + "\n".join(rows))
     (folder / "classes.csv").write_text("dish,family\nnoodles,pasta\n")
 
-    import_images("food", folder / "list.csv", 0.4, classes=folder / "classes.csv")
+    import_images(
+        "food", folder / "list.csv", ImportOptions(test_share=0.4, classes=folder / "classes.csv")
+    )
 
     split, pie = sides(), Photo.objects.get(name="us/0.jpg")
     assert all(split[f"china/{n}.jpg"] == split[f"china/{n + 1}.jpg"] for n in range(0, 10, 2))

@@ -11,7 +11,7 @@ from django.core.management import call_command
 
 from labelling.lib.errors import Refusal
 from labelling.models import Collection, Photo
-from labelling.photos.importing import import_images, preview_import
+from labelling.photos.importing import ImportOptions, import_images, preview_import
 from labelling.photos.importing.sources import read_source
 from tests.builders import noise, unmarked_zip
 
@@ -93,6 +93,21 @@ LAYOUTS = {
         },
         "test_images/7.jpg=:test train_images/7.jpg=cat:train",
     ),
+    "dog breeds": (
+        "train/a1.jpg train/b2.jpg test/c3.jpg",
+        {"labels.csv": "id,breed\na1,pug\nb2,dingo", "sample_submission.csv": "id,pug\nc3,1"},
+        "train/a1.jpg=pug: train/b2.jpg=dingo:",
+    ),
+    "a category over class folders": (
+        "a/1.jpg b/1.jpg",
+        {"photos.csv": "image,category\na/1.jpg,indoor\nb/1.jpg,outdoor"},
+        "a/1.jpg=a: b/1.jpg=b:",
+    ),
+    "a category beside an empty class": (
+        "1.jpg",
+        {"photos.csv": "image,category,class\n1.jpg,indoor,"},
+        "1.jpg=:",
+    ),
     "label": ("1.jpg", {"photos.csv": "image,label,split\n1.jpg,cat,Val"}, "1.jpg=cat:test"),
     "titles over class folders": (
         "a/1.jpg b/1.jpg",
@@ -161,6 +176,26 @@ def test_what_a_table_leaves_out_and_what_becomes_of_its_columns_is_said(tmp_pat
     assert "label is read as class" in notes and "only kept with each photo: camera" in notes
 
 
+@pytest.mark.parametrize("named", ["", "photos.csv"])
+@pytest.mark.parametrize(
+    ("header", "expected", "note"),
+    [
+        ("filename,category,camera", "1.jpg=cat:", "the column category is read as class"),
+        ("filename,category,species", "1.jpg=:", "category, species. If one of them holds the"),
+        ("filename,animal,camera", "1.jpg=:", "animal, camera. If one of them holds the classes"),
+    ],
+)
+def test_another_column_stands_in_for_the_class_only_if_it_is_plain_which(
+    tmp_path, named, header, expected, note
+):
+    lay_out(tmp_path, "1.jpg", {"photos.csv": f"{header}\n1.jpg,cat,other"})
+
+    photos, notes = read(tmp_path / named)
+
+    assert photos == expected
+    assert note in notes
+
+
 def test_a_second_batch_keeps_its_lone_class_and_its_lone_part(tmp_path):
     lay_out(tmp_path / "one", "us/cakes/1.jpg")
     lay_out(tmp_path / "two", "test/us/1.jpg")
@@ -207,6 +242,33 @@ def test_a_dry_run_says_what_the_import_then_does_and_stores_nothing(tmp_path, s
     assert not Collection.objects.exists() and not list(settings.MEDIA_ROOT.rglob("*.jpg"))
     assert "  cat: 2 train, 1 test" in import_images("pets", folder).summary()
     assert Photo.objects.count() == 4
+
+
+def batch(folder, first):
+    return lay_out(folder / str(first), " ".join(f"{first + n}.jpg" for n in range(10)))
+
+
+def test_a_later_batch_gets_the_first_ones_test_share_unless_it_has_its_own(db, tmp_path):
+    def test_photos_added(first, share=None):
+        before = Photo.objects.filter(split="test").count()
+        import_images("pets", batch(tmp_path, first), ImportOptions(test_share=share))
+        return Photo.objects.filter(split="test").count() - before
+
+    assert [test_photos_added(0, 0.8), test_photos_added(10)] == [8, 8]
+    assert [test_photos_added(20, 0), test_photos_added(30)] == [0, 8]
+    for work in (preview_import, import_images):
+        said = str(work("pets", batch(tmp_path, 40)).summary())
+        assert "80% test photos, as in the first import." in said
+
+
+def test_a_collection_without_a_recorded_share_keeps_the_one_that_it_has(db, tmp_path):
+    import_images("pets", batch(tmp_path, 0), ImportOptions(test_share=1))
+    Collection.objects.update(test_share=None)
+
+    said = str(import_images("pets", batch(tmp_path, 10)).summary())
+
+    assert Photo.objects.filter(split="test").count() == 20
+    assert "100% test photos, as the collection has now." in said
 
 
 def test_a_later_batch_names_its_new_classes(db, tmp_path):

@@ -11,7 +11,7 @@ from analysis.classifiers.training_photos import training_photos
 from labelling.lib.errors import Refusal
 from labelling.photos import mending
 from labelling.photos.distortions import Distortion, distortions_at, read_levels
-from labelling.photos.importing import import_images
+from labelling.photos.importing import ImportOptions, import_images
 from labelling.photos.versions import make_versions, remove_versions, version_counts
 
 pytestmark = pytest.mark.django_db
@@ -44,7 +44,7 @@ def source(tmp_path):
 
 @pytest.fixture
 def leaves(source):
-    return import_images("leaves", source, test_share=0.5, lossless=True).collection
+    return import_images("leaves", source, ImportOptions(test_share=0.5, lossless=True)).collection
 
 
 def pixels(collection, name):
@@ -138,4 +138,4 @@ def test_wrong_levels_and_a_late_wish_for_lossless_are_refused(source):
         distortions_at({"contrast": [float("nan")]}, False)
     import_images("plain", source)
     with pytest.raises(Refusal, match="new collection"):
-        import_images("plain", source, lossless=True)
+        import_images("plain", source, ImportOptions(lossless=True))
