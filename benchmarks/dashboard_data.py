@@ -16,9 +16,10 @@ from analysis.classifiers.predictions import Predictions, new_classifier
 from analysis.consensus import verdicts
 from analysis.consensus.finding import find_verdicts
 from analysis.jobs.freshness import basis_of
-from analysis.models import Code, Coding, Job
+from analysis.models import Code, Coding, Job, ModelResponse
+from analysis.raters.stored import meaning_of
 from dashboard.access.roles import set_role
-from dashboard.models import Event
+from dashboard.models import CollectionUploader, Event
 from labelling.design import template
 from labelling.design.fitting import fitted_template
 from labelling.design.lifecycle import create_study, open_study, resized
@@ -28,7 +29,7 @@ from labelling.models import Collection, Participant, Photo, Recruitment, Slot, 
 from labelling.photos.sample import draw_plate
 from labelling.taskkinds import blocks_of
 
-CLASSIFIERS, CODES, JOBS, EVENTS = 48, 12, 200, 5000
+CLASSIFIERS, MODELS, CODES, JOBS, EVENTS = 48, 6, 12, 200, 5000
 LABELS = ["soup", "salad", "cake"]
 ANSWERS = {
     "rate": lambda item, random: {"answers": {"liking": random.randint(1, 7)}},
@@ -39,7 +40,8 @@ ANSWERS = {
 
 @transaction.atomic
 def fill(participants: int, photos: int, password: str) -> None:
-    """The open study `big`; `fresh`, a draft on the same photos; and `fill_other_tasks`."""
+    """The open study `big`; `fresh`, a draft on the same photos; `fill_other_tasks`; and
+    `unused`, a collection of as many photos, half of which are versions."""
     random = Random(0)
     collection = _collection(photos, random)
     spec = resized(template("food-origin"), quota=participants // 3 + 10)
@@ -51,13 +53,15 @@ def fill(participants: int, photos: int, password: str) -> None:
     run = study.runs.get()
     trials = _answers(run, _people(run, participants, random), random)
     _codings(study, [trial for trial in trials if trial.comment], [owner, coder], random)
-    Job.objects.bulk_create(
-        Job(kind="export", state="done", study=study, user=owner) for _ in range(JOBS)
-    )
+    done = {"state": "done", "study": study, "run": run, "user": owner, "basis": basis_of(run)}
+    Job.objects.bulk_create(Job(kind="export", **done) for _ in range(JOBS))
     Event.objects.bulk_create(
         Event(username="a", kind="change", text="A change", study=study) for _ in range(EVENTS)
     )
+    _models(study, trials)
     fill_other_tasks(participants, owner, random)
+    _with_versions(unlabelled_photos("unused", photos // 2))
+    CollectionUploader.objects.create(slug="unused", user=owner)
 
 
 def fill_other_tasks(participants, owner, random):
@@ -79,11 +83,38 @@ def fill_other_tasks(participants, owner, random):
 def unlabelled_photos(slug, count):
     collection = Collection.objects.create(slug=slug, size=800)
     sizes = {"original_width": 800, "original_height": 800, "original_bytes": 1}
+    alike = {"collection": collection, "split": "test", "file": "photos/none.jpg", **sizes}
     Photo.objects.bulk_create(
-        Photo(collection=collection, name=f"{n:07d}.jpg", digest=f"{n:064x}", split="test", **sizes)
-        for n in range(count)
+        Photo(name=f"{n:07d}.jpg", digest=f"{n:064x}", **alike) for n in range(count)
     )
     return collection
+
+
+def _with_versions(collection):
+    versions = list(collection.photos.all())
+    for photo in versions:
+        photo.version_of_id, photo.base, photo.pk = photo.pk, photo.name, None
+        photo.name, photo.condition = f"grey-{photo.name}", "greyscale"
+    Photo.objects.bulk_create(versions)
+
+
+def _models(study, trials):
+    """Each has answered a sixth of what people have."""
+    spec = spec_of(study)
+    meaning = meaning_of(spec, blocks_of(spec)[0])
+    for number in range(MODELS):
+        rater = study.raters.create(name=f"model-{number}", kind="zero-shot", source="siglip")
+        asked = {"language": "en", "repeat": 1, "block": "main", "meaning": meaning}
+        ModelResponse.objects.bulk_create(
+            ModelResponse(
+                rater=rater,
+                photo_id=trial.photo_id,
+                shown=[trial.photo_id],
+                answer={"label": trial.label},
+                **asked,
+            )
+            for trial in trials[number::MODELS]
+        )
 
 
 def _block_answers(run, people, answer, random):
@@ -138,7 +169,8 @@ def _collection(count, random):
     ids, truth = np.array([(p.pk, p.photo_class_id) for p in photos if p.split == "test"]).T
     for n in range(CLASSIFIERS):
         predictions = Predictions(ids, np.roll(truth, n), truth)
-        new_classifier(predictions, collection=collection, name=f"model-{n}").save()
+        trained = {"name": f"model-{n}", "newest_photo_id": photos[-1].pk}
+        new_classifier(predictions, collection=collection, **trained).save()
     return collection
 
 

@@ -10,7 +10,7 @@ import time
 from statistics import median
 from urllib.request import Request, urlopen
 
-from benchmarks.large_study import large_study
+from benchmarks.large_study import large_study, size_options
 
 REPEATS = 5
 STUDY, PHOTOS = "studies/big/", "collections/big/"
@@ -30,7 +30,7 @@ def fetch(address: str, token: str) -> tuple[float, dict]:
 
 
 def main() -> None:
-    with large_study(__doc__) as machine:
+    with large_study(size_options(__doc__).parse_args()) as machine:
         token = machine.run("api_token", "a").strip()
         print(f"{'Route':50} rows  first  median of the next {REPEATS} (ms)")
         for route in ROUTES:

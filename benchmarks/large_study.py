@@ -12,14 +12,17 @@ from benchmarks.serving.machine import Machine
 PASSWORD = "only-for-this-benchmark"
 
 
-@contextmanager
-def large_study(description: str | None) -> Iterator[Machine]:
-    """Of the size that the command line asks for. It serves a copy, so --home stays as it was."""
+def size_options(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--participants", type=int, default=3000)
     parser.add_argument("--photos", type=int, default=75_000)
     parser.add_argument("--home", type=Path)
-    options = parser.parse_args()
+    return parser
+
+
+@contextmanager
+def large_study(options: argparse.Namespace) -> Iterator[Machine]:
+    """It serves a copy, so --home stays as it was."""
     with tempfile.TemporaryDirectory() as scratch:
         filled = Machine(options.home or Path(scratch) / "filled")
         if not filled.home.exists():
@@ -29,6 +32,7 @@ def large_study(description: str | None) -> Iterator[Machine]:
                 f"fill({options.participants}, {options.photos}, {PASSWORD!r})"
             )
         home = shutil.copytree(filled.home, Path(scratch) / "home")
-        with Machine(home, BLINDTASTE_WEB_WORKERS="1") as machine:
+        # Offline, so that a job which is started and stopped at once downloads no model.
+        with Machine(home, BLINDTASTE_WEB_WORKERS="1", HF_HUB_OFFLINE="1") as machine:
             machine.serve()
             yield machine

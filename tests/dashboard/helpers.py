@@ -15,6 +15,7 @@ from django.urls import reverse
 from analysis.coding import scheme, work
 from analysis.jobs.work import run_job
 from analysis.models import Code, Job
+from benchmarks.dashboard_browser import sent_by
 from dashboard.access.roles import set_role
 from labelling.design.storage import spec_of
 from labelling.recruiting.recruiters import Arrival, recruiter_named
@@ -66,10 +67,7 @@ class Page:
             for each in self.soup.select("button")
             if each.get("aria-label", each.text) == label
         ]
-        form, data = button.find_parent("form"), {}
-        for field in [*form.select("input[name], textarea, select"), button]:
-            if (value := _value(field)) is not None and field.get("name"):
-                data.setdefault(field["name"], []).append(value)
+        form, data = button.find_parent("form"), sent_by(button)
         changes = (changes or {}) | named
         assert set(changes) <= {field["name"] for field in form.select("[name]")}
         data = {name: value for name, value in (data | changes).items() if value is not None}
@@ -77,17 +75,6 @@ class Page:
         if target.startswith("?"):
             target = self.url.partition("?")[0] + target
         return Page(self.client, self.client.post(target, data, follow=True))
-
-
-def _value(field):
-    if field.name == "textarea":
-        return field.text.removeprefix("\n").replace("\n", "\r\n")
-    if field.name == "select":
-        option = field.select_one("[selected]") or field.option
-        return option.get("value", option.text)
-    if field.get("type") in ("checkbox", "radio"):
-        return field.get("value", "on") if field.has_attr("checked") else None
-    return None if field.get("type") == "file" else field.get("value", "")
 
 
 def zipped_photos(classes=("oak", "maple"), each=6):

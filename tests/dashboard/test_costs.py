@@ -5,10 +5,12 @@ import sys
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import resolve
 
 from analysis.classifiers.prediction_import import import_predictions
 from analysis.coding import work
 from analysis.models import Classifier
+from benchmarks.dashboard_steps import ONCE, REPEATED
 from dashboard.access import log
 from dashboard.access.roles import set_role
 from dashboard.urls import urlpatterns
@@ -63,6 +65,16 @@ def test_no_page_asks_more_of_the_database_as_the_study_grows(db, tmp_path):
     assert Classifier.objects.count() == 5
     assert counts[0] == counts[1]
     assert {address: n for address, n in counts[1].items() if n > MOST_QUERIES} == {}
+
+
+def test_the_benchmark_times_every_route():
+    steps = [*ONCE, *(step for steps in REPEATED.values() for step in steps(0))]
+    paths = [step.path.format(job=1, comment=1, code=1).partition("?")[0] for step in steps]
+
+    timed = {resolve(f"/admin/{path}").url_name for path in paths}
+
+    # Accepting an invitation takes the time that hashing a password is meant to take.
+    assert {pattern.name for pattern in urlpatterns} - timed == {"invitation"}
 
 
 def test_loading_the_dashboard_loads_no_heavy_library():
