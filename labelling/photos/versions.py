@@ -10,12 +10,12 @@ from django.core.files.storage import default_storage
 from django.db.models import Count, Q
 from PIL import Image
 
-from labelling.assignment.runs import writers_turn
+from labelling.assignment.runs import delete_run, writers_turn
 from labelling.assignment.slots import restock
 from labelling.lib import limits
 from labelling.lib.errors import Refusal, some_of
 from labelling.lib.progress import Progress, silent
-from labelling.models import Collection, Item, Photo
+from labelling.models import Collection, Item, Photo, Run, Study
 from labelling.photos import mending, pictures
 from labelling.photos.distortions import Distortion
 from labelling.photos.importing.photo_files import PhotoFiles, new_photo_files
@@ -72,9 +72,27 @@ def make_versions(
     back = collection.photos.filter(
         condition__in=taken_away, withdrawn=True, version_of__withdrawn=False
     )
-    _set_withdrawn(collection, list(back.values_list("pk", flat=True)), False)
+    restored = list(back.values_list("pk", flat=True))
+    restarted = _restart_tests(collection) if made or restored else []
+    _set_withdrawn(collection, restored, False)
     restock(collection)
-    return _summary(collection, made, len(originals) * len(distortions) - made)
+    return [*_summary(collection, made, len(originals) * len(distortions) - made), *restarted]
+
+
+def _restart_tests(collection: Collection) -> list[str]:
+    """A run keeps the conditions that it began with, but a draft's test must show today's."""
+    tests = Run.objects.filter(
+        study__collection=collection, study__state=Study.State.DRAFT, mode=Run.Mode.TEST
+    )
+    lines = []
+    for run in tests.select_related("study").order_by("pk"):
+        people = run.participants.count()
+        delete_run(run)
+        lines.append(
+            f"The test link of the study '{run.study}' starts afresh with these conditions. "
+            f"Test participants deleted: {people:,}."
+        )
+    return lines
 
 
 def _version(original: Photo, distortion: Distortion, seed: int) -> Photo:
@@ -148,6 +166,7 @@ def remove_versions(collection: Collection, conditions: Sequence[str] = ()) -> l
         raise Refusal(f"'{collection}' has no versions {some_of(unknown)}. It has: {have}.")
     if conditions:
         versions = versions.filter(condition__in=conditions)
+    restarted = _restart_tests(collection) if versions.filter(withdrawn=False).exists() else []
     with writers_turn():
         files = dict(versions.values_list("pk", "file"))
         dealt = Item.objects.filter(
@@ -161,11 +180,12 @@ def remove_versions(collection: Collection, conditions: Sequence[str] = ()) -> l
         _set_withdrawn(collection, list(files), True)
         return [
             f"Withdrew {len(files):,} versions from '{collection}': they are no longer shown or "
-            "scored, and answers about them stay. Making them again brings them back."
+            "scored, and answers about them stay. Making them again brings them back.",
+            *restarted,
         ]
     for file in files.values():
         default_storage.delete(file)
-    return [f"Removed {len(files):,} versions from '{collection}'."]
+    return [f"Removed {len(files):,} versions from '{collection}'.", *restarted]
 
 
 def _set_withdrawn(collection: Collection, photo_ids: list[int], withdrawn: bool) -> None:
