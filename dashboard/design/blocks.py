@@ -1,7 +1,9 @@
 """A study's blocks in the builder: adding one, its form, and the lists inside it."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -22,6 +24,8 @@ from labelling.models import Collection
 from labelling.taskkinds import blocks_of
 
 MOST_TICKS = 30
+NOT_OFFERED = {"image", "base", "title", "split"}
+"""The columns by which only a study file chooses photos."""
 PHOTOS = {
     "all": "All photos",
     "test": "The test photos, which have a class and which no classifier has learned from",
@@ -33,7 +37,7 @@ def add_block(design: Design, task: str, collection: Collection) -> Design:
     """The new block starts with the lists, such as scales, of its task's template."""
     design["blocks"] = blocks = _spelled_out(design)
     key = fresh_key(task, (block["key"] for block in blocks), "block")
-    blocks.append({"key": key, "task": task, **_usual_lists(task)})
+    blocks.append({"key": key, "task": task, **deepcopy(_usual_lists(task))})
     spec = StudySpec.model_validate(design)
     blocks_of(spec)[-1].fit_to(spec, contents_of(collection))
     design.update(spec.model_dump(mode="json"))
@@ -52,6 +56,7 @@ def _spelled_out(design: Design) -> list[Design]:
     return [block.model_dump(mode="json") for block in spec.all_blocks]
 
 
+@cache
 def _usual_lists(task: str) -> Design:
     shipped = (block for name in template_names() for block in template(name).blocks)
     example = next((block for block in shipped if block.task == task), None)
@@ -133,7 +138,8 @@ class BlockForm(PartForm):
         if block.photos is None:
             self.offer("photos", PHOTOS.items(), "As usual for this task")
         self.offer("treatments", [(each.key, each.title) for each in self.spec.treatments])
-        columns = column_values(self.study.collection)
+        unasked = NOT_OFFERED - set(map(plain_name, block.where))
+        columns = column_values(self.study.collection, without=unasked)
         self._add_where_fields(columns, block.where)
         if not self.spec.treatments:
             del self.fields["treatments"]
@@ -150,7 +156,7 @@ class BlockForm(PartForm):
             stored = chosen.get(column, [])
             spellings = {plain_name(value): value for value in [*found.get(column, ()), *stored]}
             values = sorted(filter(None, spellings.values()))
-            if not stored and (len(values) < 2 or column in ("image", "base", "title", "split")):
+            if not stored and len(values) < 2:
                 continue
             name, label = f"where_{len(self.where_columns)}", f"Only photos whose {column} is"
             if len(values) <= MOST_TICKS:

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from typing import Any, ClassVar
 
 from django import forms
-from django.db.models import QuerySet, TextField
+from django.db.models import Aggregate, JSONField, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from dashboard.design.sections import Section
@@ -21,7 +21,6 @@ from labelling.design import StudySpec
 from labelling.design.languages import closest
 from labelling.design.spec import QuestionSpec
 from labelling.design.wording.speaking import speaking
-from labelling.lib.table_writer import transposed
 from labelling.models import Collection, Photo, Trial
 from labelling.taskkinds import TaskKind, blocks_of
 
@@ -149,12 +148,23 @@ def unused_parts(spec: StudySpec) -> set[str]:
     return unused
 
 
+class JSONArray(Aggregate):
+    """A whole column as one value, which is read in half the time of a row for each cell."""
+
+    function = "JSON_GROUP_ARRAY"
+    output_field = JSONField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, function="JSONB_AGG")
+
+
 def answer_columns(trials: QuerySet[Trial], *fields: str) -> list[list[Any]]:
     """The trials' `answers`, and then these fields. Equal answers are decoded only once."""
-    rows = list(trials.values_list(Cast("answers", TextField()), *fields))
-    texts, *columns = transposed(rows, 1 + len(fields))
+    cells = [Cast("answers", TextField()), *fields]
+    found = trials.aggregate(**{f"column_{n}": JSONArray(cell) for n, cell in enumerate(cells)})
+    texts, *columns = (column or [] for column in found.values())
     decoded = {text: json.loads(text) for text in set(texts)}
-    return [[decoded[text] for text in texts], *columns]
+    return [list(map(decoded.__getitem__, texts)), *columns]
 
 
 def withdrawn_photos(trials: QuerySet[Trial]) -> set[int]:

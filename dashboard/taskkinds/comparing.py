@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, ClassVar, NamedTuple
 
 from django import forms
@@ -67,7 +67,7 @@ class ComparisonTask(DashboardTask):
     result: ClassVar[str] = "map"
 
     def form_fields(self, collection: Collection) -> dict[str, forms.Field]:
-        columns = column_values(collection).keys() - {"image", "title", "split"}
+        columns = column_values(collection, without={"image", "title", "split"}).keys()
         names = sorted(columns | ({self.block.within} - {None}))
         first = ", the reference first" if self.block.references else ""
         return {
@@ -108,26 +108,28 @@ class ComparisonTask(DashboardTask):
     def strips(self, choices: Choices, hidden: set[int]) -> list[Strip]:
         return []
 
+    def _choices(self, trials: QuerySet[Trial]) -> Choices:
+        fields = PHOTO_FIELDS[: self.block.photos_per_item]
+        answers, people, *photos = answer_columns(trials, "participant", *fields)
+        return Choices(people, [answer.get("chosen") for answer in answers], photos)
+
     def panel(self, trials: QuerySet[Trial]) -> Panel | None:
-        size = self.block.photos_per_item
-        answers, people, *photos = answer_columns(
-            trials.order_by("participant__number"), "participant", *PHOTO_FIELDS[:size]
-        )
-        choices = Choices(people, [answer.get("chosen") for answer in answers], photos)
+        size, choices = self.block.photos_per_item, self._choices(trials)
         by_place, places = Counter(choices.places), range(self.block.references + 1, size + 1)
         if not (made := sum(by_place[place] for place in places)):
             return None
         shares = [("Chosen", [f"{by_place[place] / made:.0%}" for place in places])]
         table = Table("", [f"Position {place}" for place in places], shares)
-        stability = self._stability(choices, made).in_words(self.result)
+        first = self._choices(trials.order_by("participant__number")[:ANSWERS_READ])
+        stability = self._stability(choices, first, made).in_words(self.result)
         hint = f"{stability} This is a quick estimate, and the report measures it."
         strips = self.strips(choices, withdrawn_photos(trials))
         return Panel(f"The {self.result} so far", hint, [table], strips)
 
-    def _stability(self, choices: Choices, made: int) -> Stability:
+    def _stability(self, choices: Choices, first: Choices, made: int) -> Stability:
         size, references = self.block.photos_per_item, self.block.references
-        rows = zip(choices.people, choices.places, *choices.photos, strict=True)
-        read = [row for row in islice(rows, ANSWERS_READ) if row[1]]
+        rows = zip(first.people, first.places, *first.photos, strict=True)
+        read = [row for row in rows if row[1]]
         agreement, votes = agreement_of(
             (subject, person, (place == chosen) - 1 / (size - references))
             for person, chosen, *photos in read

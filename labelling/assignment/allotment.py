@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import repeat
 from math import ceil
 
 from labelling.assignment.groups import Groups, Places
@@ -51,6 +52,11 @@ class Stratum:
         stops before the first item that would not get all of its judgements.
         """
         lacking = {pool: n * self.trials - stocked.get(pool, 0) for pool, n in places.items()}
+        if len(places) == 1:
+            [(pool, people)] = places.items()
+            count = self._items_for_one_pool(people, lacking[pool], only_whole)
+            yield from repeat({pool: self.judgements}, count)
+            return
         share, left_over = divmod(self.judgements, len(places))
         while any(n > 0 for n in lacking.values()):
             neediest = sorted(lacking, key=lambda pool: -lacking[pool])[:left_over]
@@ -62,12 +68,19 @@ class Stratum:
                 lacking[pool] -= min(n, places[pool])
             yield slots
 
+    def _items_for_one_pool(self, people: int, lacking: int, only_whole: bool = False) -> int:
+        """All items are alike then, so there is no need to go through them."""
+        if lacking <= 0 or (only_whole and people < self.judgements):
+            return 0
+        if only_whole:
+            return lacking // self.judgements
+        return ceil(lacking / min(self.judgements, people))
+
     def items_needed(self, spec: StudySpec, taken: Places | None = None) -> int:
         """To fill all the quotas, or what is left of them."""
         places = self.open_places(spec, taken or {})
-        if len(places) == 1 and (people := places.total()):
-            # All items are alike then, so there is no need to go through them.
-            return ceil(people * self.trials / min(self.judgements, people))
+        if len(places) == 1:
+            return self._items_for_one_pool(places.total(), places.total() * self.trials)
         return sum(1 for _ in self.allot(places, {}))
 
 

@@ -1,13 +1,14 @@
 """Which of a collection's photos a block may use."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
+from itertools import starmap
 from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, Q, QuerySet
 
 from labelling.design import StudySpec
 from labelling.design.spec import plain_name
-from labelling.models import Collection
+from labelling.models import Collection, Photo
 from labelling.photos.classes import class_keys
 from labelling.photos.examples import told_by_examples
 from labelling.taskkinds import TaskKind, blocks_of
@@ -29,13 +30,17 @@ def candidates(
     ignore_classes: bool = False,
     columns: Sequence[str] = (),
     with_versions: bool = True,
+    among: Q | None = None,
 ) -> dict[str, list[Candidate]]:
     """By stratum, in the order of import. `to_count` is quicker, and leaves out their ids.
 
-    Each has these `columns`, beside those that the block needs.
+    Each has these `columns`, beside those that the block needs. `among` filters the photos.
     """
+    stored = _usable(collection, spec, block).filter(among or Q())
+    if not with_versions:
+        stored = stored.filter(version_of=None)
     names = [*block.photo_columns(), *columns]
-    photos = _photos(collection, spec, block, to_count, names, with_versions)
+    photos = _as_candidates(stored, class_keys(collection, spec), names, to_count)
     for column, values in block.where.items():
         wanted = set(map(plain_name, values))
         found = {photo.columns[column] for photo in photos}
@@ -46,37 +51,32 @@ def candidates(
     return block.by_stratum(spec, photos)
 
 
-def _photos(
-    collection: Collection,
-    spec: StudySpec,
-    block: TaskKind,
-    to_count: bool,
-    names: Sequence[str],
-    with_versions: bool,
-) -> list[Candidate]:
+def _usable(collection: Collection, spec: StudySpec, block: TaskKind) -> QuerySet[Photo]:
     photos = collection.photos.dealable() if block.photos == "test" else collection.photos.counted()
     if block.photos == "unlabelled":
         photos = photos.filter(photo_class=None)
-    if not with_versions:
-        photos = photos.filter(version_of=None)
-    photos = photos.exclude(told_by_examples(collection, spec))
-    keys = class_keys(collection, spec)
+    return photos.exclude(told_by_examples(collection, spec))
+
+
+def _as_candidates(
+    photos: QuerySet[Photo], keys: Mapping[int, str], names: Sequence[str], to_count: bool
+) -> list[Candidate]:
     field_of = {name: PHOTO_FIELDS.get(plain_name(name), "columns") for name in names}
-    fields = ["photo_class", *set(field_of.values())]
-    rows: Any
-    if to_count:
-        rows = photos.values(*fields).annotate(n=Count("pk"))
-    else:
-        rows = photos.order_by("pk").values("id", *fields)
+    fields = list(set(field_of.values()))
+
+    def candidate(pk: int, class_id: int | None, *values: Any) -> Candidate:
+        columns = {}
+        for name, field in field_of.items():
+            value = values[fields.index(field)]
+            columns[name] = _further(value, name) if field == "columns" else value or ""
+        return Candidate(pk, class_id is not None, keys.get(class_id or 0, ""), columns)
+
+    if not to_count:
+        rows = photos.order_by("pk").values_list("pk", "photo_class", *fields)
+        return list(starmap(candidate, rows))
     found = []
-    for row in rows:
-        columns = {
-            name: _further(row[field], name) if field == "columns" else row[field] or ""
-            for name, field in field_of.items()
-        }
-        class_id = row["photo_class"]
-        photo = Candidate(row.get("id", 0), class_id is not None, keys.get(class_id, ""), columns)
-        found += [photo] * row.get("n", 1)
+    for *alike, count in photos.values_list("photo_class", *fields).annotate(Count("pk")):
+        found += [candidate(0, *alike)] * count
     return found
 
 
@@ -85,17 +85,19 @@ def _further(columns: dict[str, str], name: str) -> str:
     return next((value for key, value in columns.items() if plain_name(key) == wanted), "")
 
 
-def column_values(collection: Collection) -> dict[str, set[str]]:
-    """Each column of the photos that a block can name, with the values that it has."""
-    photos = collection.photos.counted()
-    values = {
-        name: set(photos.values_list(field, flat=True).distinct()) - {None, ""}
-        for name, field in PHOTO_FIELDS.items()
-    }
-    for columns in photos.exclude(columns={}).values_list("columns", flat=True):
-        for name, value in columns.items():
+def column_values(collection: Collection, without: Container[str] = ()) -> dict[str, set[str]]:
+    """Each column of the photos that a block can name, with the values that it has.
+
+    It is quicker `without` those in which most photos have a value of their own, such as image.
+    """
+    names = [name for name in PHOTO_FIELDS if name not in without]
+    fields = [PHOTO_FIELDS[name] for name in names]
+    rows = list(collection.photos.counted().values_list(*fields, "columns").distinct())
+    values = {name: {row[n] for row in rows} - {None, ""} for n, name in enumerate(names)}
+    for *_, further in rows:
+        for name, value in further.items():
             values.setdefault(plain_name(name), set()).add(value)
-    return {name: found for name, found in values.items() if found}
+    return {name: found for name, found in values.items() if found and name not in without}
 
 
 def with_photos_chosen(

@@ -92,10 +92,12 @@ def _check_classes_wanted(name: str, spec: StudySpec, classes: Sequence[str]) ->
 
 def _cap_trials(collection: Collection, spec: StudySpec, block: TaskKind) -> None:
     """Nobody gets an item twice, or two versions of one, so nobody can get more than there are."""
-    one_version = block.photos_per_item == 1 and block.even_conditions
+    has_versions = collection.photos.exclude(base="").exists()
+    one_version = has_versions and block.photos_per_item == 1 and block.even_conditions
+    columns = COLUMNS if one_version else ()
     # Again and again, as fewer trials may divide evenly by the classes, and so need some of each.
     while True:
-        photos = candidates(collection, spec, block, to_count=True, columns=COLUMNS)
+        photos = candidates(collection, spec, block, to_count=True, columns=columns)
         items = (
             len(set(map(base_of, own))) if one_version else block.most_items(own)
             for own in photos.values()
