@@ -10,7 +10,7 @@ from labelling.assignment.runs import find_run, locked
 from labelling.assignment.slots import stock
 from labelling.design import StudySpec, validate_study
 from labelling.design.freeze import changes_of_meaning
-from labelling.design.opening_checks import review
+from labelling.design.opening_checks import faults_of, review
 from labelling.design.storage import spec_of, store_spec
 from labelling.lib.errors import Refusal, some_of
 from labelling.lib.lookup import check_slug
@@ -63,12 +63,9 @@ def revise(study: Study, spec: StudySpec) -> None:
             real.items.all().delete()
         if changed:
             current.runs.exclude(mode=Run.Mode.REAL).delete()
-        faults_before = review(current).faults if current.state == Study.State.OPEN else []
         store_spec(current, spec)
         if current.state == Study.State.OPEN:
-            faults = review(current).faults
-            new = [f.message for f in faults if not any(map(f.is_part_of, faults_before))]
-            _refuse_errors(current, new)
+            _refuse_new_faults(real, old, spec_of(current))
             stock(real)
             count_surplus(real)
         for rehearsal in current.runs.exclude(mode=Run.Mode.REAL):
@@ -104,6 +101,13 @@ def close_study(study: Study) -> None:
         current.state, current.closed_at = Study.State.CLOSED, current.closed_at or timezone.now()
         current.save(update_fields=["state", "closed_at"])
     study.refresh_from_db()
+
+
+def _refuse_new_faults(run: Run, old: StudySpec, new: StudySpec) -> None:
+    """A fault that an open study had already does not stand in the way of another change."""
+    if faults := faults_of(run, new):
+        before = faults_of(run, old)
+        _refuse_errors(run.study, [f.message for f in faults if not any(map(f.is_part_of, before))])
 
 
 def _refuse_errors(study: Study, errors: list[str]) -> None:

@@ -43,18 +43,33 @@ class Review:
 def review(study: Study) -> Review:
     spec, run = spec_of(study), find_run(study, Run.Mode.REAL)
     faults, advice = photo_findings(run, spec)
-    faults += [*missing_consent(spec), *_missing_texts(spec), *missing_phrases(spec)]
-    faults += [*countries_without_names(spec, mostly=True), *_impossible_answers(spec)]
-    faults += [*at_own_places(missing_setup(spec)), *_stand_ins(spec)]
-    advice += [
-        *_alike_treatments(spec),
-        *_gaps(spec),
-        *_nameless(spec),
-        *at_own_places(screen_out_reminders(spec)),
-    ]
-    advice += [*countries_without_names(spec, mostly=False), *_outdated(study, spec)]
-    advice += same_in_two_languages(spec)
-    return Review(faults, advice)
+    return Review([*faults, *_faults_of_design(spec)], [*advice, *_advice(study, spec)])
+
+
+def faults_of(run: Run, spec: StudySpec) -> list[Finding]:
+    """Those of a `review`, for any design and without the time that its advice takes."""
+    faults, _ = photo_findings(run, spec)
+    return [*faults, *_faults_of_design(spec)]
+
+
+def _faults_of_design(spec: StudySpec) -> Iterator[Finding]:
+    yield from missing_consent(spec)
+    yield from _missing_texts(spec)
+    yield from missing_phrases(spec)
+    yield from countries_without_names(spec, mostly=True)
+    yield from _impossible_answers(spec)
+    yield from at_own_places(missing_setup(spec))
+    yield from _stand_ins(spec)
+
+
+def _advice(study: Study, spec: StudySpec) -> Iterator[Finding]:
+    yield from _alike_treatments(spec)
+    yield from _gaps(spec)
+    yield from _nameless(spec)
+    yield from at_own_places(screen_out_reminders(spec))
+    yield from countries_without_names(spec, mostly=False)
+    yield from _outdated(study, spec)
+    yield from same_in_two_languages(spec)
 
 
 def _missing_texts(spec: StudySpec) -> Iterator[Finding]:

@@ -1,12 +1,12 @@
 """The opening checks that hold a design against its collection."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from math import ceil
 
 from labelling.assignment.allotment import Stratum, strata_of
-from labelling.assignment.candidates import column_values
+from labelling.assignment.candidates import PHOTO_FIELDS, column_values
 from labelling.assignment.side_trials import lacking_side_photos
 from labelling.assignment.supply import Supply, supply_of
 from labelling.design import StudySpec
@@ -52,15 +52,15 @@ def _items(block: TaskKind) -> str:
     return PHOTOS[str(block.photos)] if block.photos_per_item == 1 else f"{block.item_noun}s"
 
 
-def photo_findings(run: Run, spec: StudySpec) -> tuple[list[Finding], list[Finding]]:
-    """The errors, and the warnings if there is no error."""
+def photo_findings(run: Run, spec: StudySpec) -> tuple[list[Finding], Iterable[Finding]]:
+    """The errors, and the warnings if there is no error. Those are worked out only if read."""
 
     @cache
     def supplies_of(key: str) -> list[Supply]:
         return list(supply_of(run, spec, block_named(spec, key)))
 
     errors = list(_errors(run, spec, supplies_of))
-    return errors, [] if errors else list(_warnings(run, spec, supplies_of))
+    return errors, [] if errors else _warnings(run, spec, supplies_of)
 
 
 def _errors(run: Run, spec: StudySpec, supplies_of: Supplies) -> Iterator[Finding]:
@@ -88,10 +88,12 @@ def _errors(run: Run, spec: StudySpec, supplies_of: Supplies) -> Iterator[Findin
 
 
 def _unknown_columns(collection: Collection, block: TaskKind) -> Iterator[str]:
-    known = column_values(collection) if block.photo_columns() else {}
+    named = set(map(plain_name, block.photo_columns()))
+    known = column_values(collection, without=PHOTO_FIELDS.keys() - named) if named else {}
     for column in block.photo_columns():
         if plain_name(column) not in known:
-            yield f"blocks.{block.key}: No photo has a '{column}'. {suggest(column, known)}"
+            advice = suggest(column, column_values(collection))
+            yield f"blocks.{block.key}: No photo has a '{column}'. {advice}"
             continue
         values = known[plain_name(column)]
         for value in block.where.get(column, []):
