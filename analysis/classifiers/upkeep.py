@@ -4,14 +4,17 @@ Their predictions stay. They are scored anew, and marked if their training photo
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
+
+from django.db.models import Q
 
 from analysis.classifiers.predictions import SCORES, ranked_classifiers, rescore
 from analysis.models import Classifier
 from labelling.design.storage import spec_of
 from labelling.lib.errors import Refusal, some_of, suggest
 from labelling.models import Collection, Mend, Photo
+from labelling.photos.narrowing import narrowed_to
 
 if TYPE_CHECKING:
     from labelling.photos.mending import Plan
@@ -24,28 +27,47 @@ def on_mend_starting(plan: "Plan", **kwargs: Any) -> None:
     """Notes what each classifier has learnt from, while that can still be seen."""
     unnoted = plan.collection.classifiers.filter(imported=False, learnt_from="")
     for newest in set(unnoted.values_list("newest_photo_id", flat=True)):
-        learnt = _digest(_training_photos(plan.collection, newest))
+        learnt = _training_digest(plan.collection, newest)
         unnoted.filter(newest_photo_id=newest).update(learnt_from=learnt)
 
 
 def on_mended(mend: Mend, **kwargs: Any) -> None:
     collection = mend.collection
-    classifiers = list(collection.classifiers.all())
-    if not classifiers or not (mend.merged or any(row[1] in DECIDING for row in mend.photos)):
+    if not collection.classifiers.exists():
         return
+    changed = collection.photos.filter(narrowed_to({row[0] for row in mend.photos}, "pk"))
+    sides = _changed_by_side(mend.photos, dict(changed.values_list("pk", "split")))
+    if sides[Photo.Split.TRAIN]:
+        _mark_outdated(collection)
+    if sides[Photo.Split.TEST] or mend.merged or (mend.undoes and mend.undoes.merged):
+        _score_anew(collection)
+
+
+def _changed_by_side(changes: Iterable[Any], split_of: Mapping[int, str]) -> dict[str, list[int]]:
+    """The photos of each side that these changes concern, as far as classifiers do."""
+    deciding = [(photo, name) for photo, name, _, _ in changes if name in DECIDING]
+    return {
+        side: [photo for photo, name in deciding if name == "split" or split_of[photo] == side]
+        for side in Photo.Split.values
+    }
+
+
+def _mark_outdated(collection: Collection) -> None:
+    noted = collection.classifiers.exclude(learnt_from="")
+    for newest in set(noted.values_list("newest_photo_id", flat=True)):
+        learnt = _training_digest(collection, newest)
+        noted.filter(newest_photo_id=newest).update(outdated=~Q(learnt_from=learnt))
+
+
+def _score_anew(collection: Collection) -> None:
     scored = collection.photos.dealable().exclude(photo_class=None)
     truth = dict(scored.values_list("pk", "photo_class"))
-    merged = _merged_classes(collection)
-    learnt = {
-        newest: _digest(_training_photos(collection, newest))
-        for newest in {item.newest_photo_id for item in classifiers}
-    }
+    merged, classifiers = _merged_classes(collection), list(collection.classifiers.all())
     while classifiers:  # One at a time, as each loads its predictions.
         item = classifiers.pop()
         item.merged_classes = merged
-        item.outdated = item.learnt_from not in ("", learnt[item.newest_photo_id])
         rescore(item, truth)
-        fields = ("merged_classes", "outdated", "predictions", "n_unanswered", *SCORES)
+        fields = ("merged_classes", "predictions", "n_unanswered", *SCORES)
         # By its id, so that a classifier which has been replaced meanwhile is not brought back.
         Classifier.objects.filter(pk=item.pk).update(**{f: getattr(item, f) for f in fields})
 
@@ -62,25 +84,15 @@ def _merged_classes(collection: Collection) -> dict[str, int]:
     return merged
 
 
-def _training_photos(collection: Collection, newest: int) -> list[tuple[int, int]]:
-    photos = collection.photos.learnt().filter(pk__lte=newest)
-    return list(photos.exclude(photo_class=None).order_by("pk").values_list("pk", "photo_class"))
-
-
-def _digest(photos: Iterable[tuple[int, int]]) -> str:
-    return hashlib.sha256(repr(photos).encode()).hexdigest()
+def _training_digest(collection: Collection, newest: int) -> str:
+    photos = collection.photos.learnt().filter(pk__lte=newest).exclude(photo_class=None)
+    rows = list(photos.order_by("pk").values_list("pk", "photo_class"))
+    return hashlib.sha256(repr(rows).encode()).hexdigest()
 
 
 def on_mend_previewed(plan: "Plan", **kwargs: Any) -> list[str]:
-    deciding = [change for change in plan.changes if change.field in DECIDING]
-    sides = {
-        side: [
-            change.photo
-            for change in deciding
-            if change.field == "split" or plan.photos[change.photo]["split"] == side
-        ]
-        for side in Photo.Split.values
-    }
+    split_of = {pk: photo["split"] for pk, photo in plan.photos.items()}
+    sides = _changed_by_side(plan.changes, split_of)
     classifiers, lines = plan.collection.classifiers.order_by("pk"), []
     if sides[Photo.Split.TEST] and classifiers:
         lines.append(f"Classifiers that are scored anew: {some_of(classifiers)}.")

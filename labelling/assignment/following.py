@@ -3,14 +3,15 @@
 An item keeps its answers wherever it goes, so they still count towards its judgements.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from labelling.assignment.allotment import SIDE_STRATUM, Stratum
+from labelling.assignment.candidates import candidates
 from labelling.assignment.conditions import dealt_strata, photos_by_stratum
 from labelling.assignment.leases import locked_participant
 from labelling.assignment.redealing import replace
@@ -20,9 +21,12 @@ from labelling.design import StudySpec
 from labelling.design.storage import spec_of
 from labelling.models import Correction, Item, Mend, Participant, Run, Slot, Trial
 from labelling.photos.classes import class_keys
-from labelling.taskkinds import TaskKind, block_named, blocks_of
+from labelling.photos.narrowing import narrowed_to
+from labelling.taskkinds import TaskKind, blocks_of
+from labelling.taskkinds.base import Candidate
 
 ITEMS_PER_TURN = 100
+PHOTO_FIELDS = ("photo", "photo_2", "photo_3")
 
 
 class Move(NamedTuple):
@@ -38,31 +42,49 @@ class Move(NamedTuple):
         return self.stratum != (None if self.item.withdrawn else self.item.stratum)
 
 
-def moves_of(run: Run, photo_ids: Collection[int]) -> list[Move]:
+def _moves(run: Run, photo_ids: Collection[int]) -> list[Move]:
     """Those of the items that show these photos, and no longer agree with them."""
     spec = spec_of(run.study)
     moves = [move for block in blocks_of(spec) for move in _places(run, spec, block, photo_ids)]
     return [move for move in moves if move.changes_place or move.truth != move.item.truth]
 
 
-def _places(
-    run: Run, spec: StudySpec, block: TaskKind, photo_ids: Collection[int]
-) -> Iterator[Move]:
-    items = run.items.filter(block=block.key).annotate(
-        corrected=Exists(Correction.objects.filter(item=OuterRef("pk")))
-    )
-    rows = items.values_list("pk", "photo", "photo_2", "photo_3")
+def _items_showing(run: Run, block: TaskKind, photo_ids: Collection[int]) -> list[Any]:
+    """Each with its first photo's `class_id`, and whether its truth has been `corrected`."""
+    items = run.items.filter(block=block.key)
+    rows = items.filter(narrowed_to(photo_ids, *PHOTO_FIELDS)).values_list("pk", *PHOTO_FIELDS)
     touched = [pk for pk, *shown in rows if any(photo in photo_ids for photo in shown)]
-    if not touched:
-        return
-    collection, begun = run.study.collection, run.participants.exists()
+    annotated = Item.objects.annotate(
+        corrected=Exists(Correction.objects.filter(item=OuterRef("pk"))),
+        class_id=F("photo__photo_class"),
+    )
+    return list(annotated.in_bulk(touched).values())
+
+
+def _usable(
+    run: Run, spec: StudySpec, block: TaskKind, photo_ids: Collection[int]
+) -> dict[int, tuple[str, Candidate]]:
+    """By id, at least those of these photos that the block may show, each after its stratum."""
     labelling = block.photos == "unlabelled"
     # A photo that is being labelled stays in its block, whatever class it has been given since.
     chooser = block.model_copy(update={"photos": "all"}) if labelling else block
-    by_stratum = photos_by_stratum(run, spec, run.layout, chooser, ignore_classes=labelling)
-    usable = {photo.id: (name, photo) for name, photos in by_stratum.items() for photo in photos}
-    keys = class_keys(collection, spec)
-    for item in items.annotate(class_id=F("photo__photo_class")).in_bulk(touched).values():
+    if block.key in run.layout:  # A photo's set then depends on the other photos.
+        found = photos_by_stratum(run, spec, run.layout, chooser, ignore_classes=labelling)
+    else:
+        collection, these = run.study.collection, narrowed_to(photo_ids, "pk")
+        found = candidates(collection, spec, chooser, ignore_classes=labelling, among=these)
+    return {photo.id: (name, photo) for name, photos in found.items() for photo in photos}
+
+
+def _places(
+    run: Run, spec: StudySpec, block: TaskKind, photo_ids: Collection[int]
+) -> Iterator[Move]:
+    if not (items := _items_showing(run, block, photo_ids)):
+        return
+    collection, begun = run.study.collection, run.participants.exists()
+    labelling, keys = block.photos == "unlabelled", class_keys(collection, spec)
+    usable = _usable(run, spec, block, {photo for item in items for photo in item.photos})
+    for item in items:
         true_class = keys.get(item.class_id, "")
         if item.stratum == SIDE_STRATUM:
             truth = true_class if block.has_right_answers else ""
@@ -82,7 +104,7 @@ def _places(
 
 def follow(run: Run, photo_ids: Collection[int], mend: Mend) -> None:
     """Outside a transaction it works in short turns. Calling it again does no harm."""
-    moves = moves_of(run, photo_ids)
+    moves = _moves(run, photo_ids)
     for start in range(0, len(moves), ITEMS_PER_TURN):
         with short_turn(run.study_id) as study:
             piece, spec = moves[start : start + ITEMS_PER_TURN], spec_of(study)
@@ -100,12 +122,14 @@ def _lock_those_waiting_for(item_ids: Collection[int]) -> None:
 
 
 def _correct(moves: Sequence[Move], mend: Mend) -> None:
-    trials = Trial.objects.filter(item__in=[move.item for move in moves])
+    items = [move.item for move in moves]
+    trials = Trial.objects.filter(item__in=items)
     answered = set(trials.exclude(answered_at=None).values_list("item", flat=True))
+    corrected = set(Correction.objects.filter(item__in=items).values_list("item", flat=True))
     Correction.objects.bulk_create(
         Correction(item=item, mend=mend, old_truth=item.truth, new_truth=truth)
         for item, _, truth in moves
-        if item.pk in answered or item.corrections.exists()
+        if item.pk in answered or item.pk in corrected
     )
     for truth in {move.truth for move in moves}:
         ids = [move.item.pk for move in moves if move.truth == truth]
@@ -115,49 +139,71 @@ def _correct(moves: Sequence[Move], mend: Mend) -> None:
 
 def _relocate(run: Run, spec: StudySpec, moves: Sequence[Move]) -> None:
     """Each item leaves its stratum as if withdrawn, and may then enter another, or the same."""
-    withdraw_items(Item.objects.filter(pk__in=[m.item.pk for m in moves if not m.item.withdrawn]))
+    _withdraw(Item.objects.filter(pk__in=[m.item.pk for m in moves if not m.item.withdrawn]))
     entering = {move.item.pk: move for move in moves if move.stratum is not None}
     # One that nobody has met is stocked afresh, if the open places need it.
     Item.objects.filter(pk__in=entering, trials=None).delete()
-    taken = places_taken(run)
-    for item in Item.objects.filter(pk__in=entering):
-        item.stratum, item.withdrawn = str(entering[item.pk].stratum), False
-        item.save(update_fields=["stratum", "withdrawn"])
-        for stratum in dealt_strata(spec, run.layout, block_named(spec, item.block)):
-            if stratum.name == item.stratum:
-                _give_slots(item, stratum, stratum.open_places(spec, taken))
+    if items := list(Item.objects.filter(pk__in=entering)):
+        for item in items:
+            item.stratum, item.withdrawn = str(entering[item.pk].stratum), False
+        for name in {item.stratum for item in items}:
+            ids = [item.pk for item in items if item.stratum == name]
+            Item.objects.filter(pk__in=ids).update(stratum=name, withdrawn=False)
+        _give_slots(run, spec, items)
 
 
-def _give_slots(item: Item, stratum: Stratum, places: Counter[str]) -> None:
-    """Those who have judged it hold a slot each. Only the judgements that are left are free."""
-    judged = item.trials.main().filter(participant__status__in=Participant.HOLDING)
-    trials = list(judged.select_related("participant").order_by("extra", "pk"))
-    holding = trials[: stratum.judgements]
-    pools = [(stratum.pool(trial.participant.arm), 0) for trial in holding]
+def _give_slots(run: Run, spec: StudySpec, items: Sequence[Item]) -> None:
+    """Those who have judged an item hold a slot each. Only the judgements left are free."""
+    strata = {
+        (block.key, stratum.name): stratum
+        for block in blocks_of(spec)
+        for stratum in dealt_strata(spec, run.layout, block)
+    }
+    items = [item for item in items if (item.block, item.stratum) in strata]
+    judged = Trial.objects.main().filter(
+        item__in=items, participant__status__in=Participant.HOLDING
+    )
+    trials_of = defaultdict(list)
+    for trial in judged.annotate(arm=F("participant__arm")).order_by("extra", "pk"):
+        trials_of[trial.item_id].append(trial)
+    taken, random, slots, holding = places_taken(run), Random(), [], []
+    for item in items:
+        stratum, trials = strata[item.block, item.stratum], trials_of[item.pk]
+        pools = _pools(stratum, [trial.arm for trial in trials], stratum.open_places(spec, taken))
+        place = {"run": run, "block": item.block, "stratum": item.stratum, "item": item}
+        own = [
+            Slot(
+                **place,
+                number=number,
+                arm=pool,
+                spare=spare,
+                times_shown=len(trials),
+                tie_break=random.getrandbits(31),
+            )
+            for number, (pool, spare) in enumerate(pools, start=1)
+        ]
+        slots += own
+        holding += zip(trials, own, strict=False)
+    Slot.objects.bulk_create(slots)
+    judged.update(extra=True)
+    for trial, slot in holding:
+        trial.slot, trial.extra = slot, False
+    Trial.objects.bulk_update([trial for trial, _ in holding], ["slot", "extra"])
+
+
+def _pools(stratum: Stratum, arms: Sequence[str], places: Counter[str]) -> list[tuple[str, int]]:
+    """The pool and the `spare` of each of an item's slots, first those of people in these arms."""
+    pools = [(stratum.pool(arm), 0) for arm in arms[: stratum.judgements]]
     in_pool, spare = Counter(pool for pool, _ in pools), Counter[str]()
     while len(pools) < stratum.judgements:
         pool = min(places, key=lambda pool: (in_pool[pool] + spare[pool], -places[pool]))
         spare[pool] += 1
         pools.append((pool, spare[pool]))
-    place = {"run_id": item.run_id, "block": item.block, "stratum": item.stratum, "item": item}
-    slots = Slot.objects.bulk_create(
-        Slot(
-            **place,
-            number=number,
-            arm=pool,
-            spare=free,
-            times_shown=len(trials),
-            tie_break=Random().getrandbits(31),
-        )
-        for number, (pool, free) in enumerate(pools, start=1)
-    )
-    judged.update(extra=True)
-    for trial, slot in zip(holding, slots, strict=False):
-        Trial.objects.filter(pk=trial.pk).update(slot=slot, extra=False)
+    return pools
 
 
-def withdraw_items(items: QuerySet[Item]) -> None:
-    """Those who were about to be shown one get another. Needs their studies' locks."""
+def _withdraw(items: QuerySet[Item]) -> None:
+    """Those who were about to be shown one get another. Needs the study's lock."""
     items.update(withdrawn=True)
     Slot.objects.filter(item__in=items).delete()
     for trial in Trial.objects.waiting().filter(item__in=items).select_related("participant__run"):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Q
+from django.db.models import Count, Q
 
 from labelling.assignment.allotment import Stratum, strata_of
 from labelling.assignment.conditions import dealt_strata, layout_of, photos_by_stratum
@@ -18,6 +18,8 @@ from labelling.taskkinds.base import ONE_STRATUM
 class Supply:
     stratum: Stratum
     has: int
+    withdrawn: int
+    """Of those that it has."""
     needs: int
     enough: bool
     condition: str | None = None
@@ -34,17 +36,19 @@ def supply_of(run: Run, spec: StudySpec, block: TaskKind) -> Iterator[Supply]:
     kept = Q(withdrawn=True)
     if block.photos == "unlabelled":  # It keeps the photos that have got a class since.
         kept |= Q(photo__photo_class__isnull=False)
-    gone = run.items.filter(kept, block=block.key)
-    withdrawn = Counter(gone.values_list("stratum", flat=True))
+    gone = run.items.filter(kept, block=block.key).values_list("stratum", "withdrawn")
+    counts = Counter({(name, out): n for name, out, n in gone.annotate(Count("pk"))})
     parts = defaultdict(list)
     for stratum in dealt_strata(spec, layout, block):
-        has = block.most_items(photos[stratum.name]) + withdrawn[stratum.name]
+        withdrawn, labelled = counts[stratum.name, True], counts[stratum.name, False]
+        has = block.most_items(photos[stratum.name]) + withdrawn + labelled
         needs = stratum.items_needed(spec)
         enough = has >= needs or _only_rounding(spec, stratum, has)
         enough = enough or _more_comparisons(run, stratum, has)
         # With max_judgements the quotas are only a limit: the study is full once all is settled.
         enough = enough or bool(block.most_judgements and has)
-        parts[stratum.whole, stratum.condition].append(Supply(stratum, has, needs, enough))
+        supply = Supply(stratum, has, withdrawn, needs, enough)
+        parts[stratum.whole, stratum.condition].append(supply)
     for (name, condition), found in parts.items():
         has, needs = sum(part.has for part in found), sum(part.needs for part in found)
         # What one list has to spare is of no use to another.
@@ -52,6 +56,7 @@ def supply_of(run: Run, spec: StudySpec, block: TaskKind) -> Iterator[Supply]:
         yield Supply(
             wholes[name],
             has,
+            sum(part.withdrawn for part in found),
             max(needs, has + lacking) if lacking else needs,
             not lacking,
             condition,

@@ -15,6 +15,7 @@ from dashboard.api.views.common import View, checked
 from labelling.lib.errors import Refusal, some_of
 from labelling.models import Collection, Mend, Photo
 from labelling.photos import mending
+from labelling.photos.narrowing import narrowed_to
 
 
 class DryRun(fields.Serializer):
@@ -116,9 +117,9 @@ class DeleteClassifier(MendingView):
 
 
 def _wanted(collection: Collection, photos: list[dict[str, Any]]) -> dict[int, dict[str, Any]]:
-    ids = dict(collection.photos.values_list("name", "pk"))
-    named = {photo.get(key) for photo in photos for key in ("image", "copy_of")}
-    if unknown := named - {None, *ids}:
+    named = {photo.get(key) for photo in photos for key in ("image", "copy_of")} - {None}
+    ids = dict(collection.photos.filter(narrowed_to(named, "name")).values_list("name", "pk"))
+    if unknown := named - ids.keys():
         raise Refusal(f"'{collection}' has no photo {some_of(unknown)}. Give paths as imported.")
     wanted: dict[int, dict[str, Any]] = {}
     for photo in photos:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from django.db import connection
+from django.db.models import Exists, OuterRef
 
 from labelling.assignment.following import follow
 from labelling.assignment.runs import writers_turn
@@ -77,7 +78,7 @@ def write(plan: Plan) -> None:
     studies = list(collection.studies.select_for_update(no_key=True).order_by("pk"))
     Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
     check_not_mended(collection, plan.last_mend)
-    if collection.photos.count() != len(plan.photos):
+    if collection.photos.count() != plan.size:
         raise Refusal(f"An import has changed '{collection}' meanwhile. Try again.")
     # Nothing may hold up a withdrawal, which can be urgent.
     harmless = all(change.field == "withdrawn" for change in plan.changes)
@@ -129,8 +130,8 @@ def _remove_empty_classes(plan: Plan) -> dict[str, dict[str, Any]]:
     names = set(plan.merged)
     if not plan.collection.classifiers.exists():
         names |= {change.old for change in plan.changes if change.field == "class"}
-        names -= {photo["class"] for photo in plan.photos.values()}
-    empty = plan.collection.classes.filter(name__in=names)
+    has_photos = Exists(Photo.objects.filter(photo_class=OuterRef("pk")))
+    empty = plan.collection.classes.filter(~has_photos, name__in=names)
     removed = {
         item.name: {"id": item.pk, "family": item.family, "recipe": item.recipe} for item in empty
     }

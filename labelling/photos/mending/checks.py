@@ -11,6 +11,8 @@ from labelling.models import Collection, Photo, Study
 
 Photos = dict[int, dict[str, Any]]
 """By id, in the order of import, each photo's name and the values that can change."""
+TIES = ("group", "base")
+"""Photos that have the same value in one of these stay on one side of the split."""
 
 
 class Parted(Refusal):
@@ -51,7 +53,7 @@ def check_sides(
 ) -> None:
     """Refuses to put a group, the versions of a base, or look-alikes on both sides."""
     moved = {pk for pk in after if after[pk]["split"] != before[pk]["split"]}
-    for kind in ("group", "base"):
+    for kind in TIES:
         changed = moved | {pk for pk in after if after[pk][kind] != before[pk][kind]}
         sides: dict[str, dict[str, str]] = {
             after[pk][kind].casefold(): {} for pk in changed if after[pk][kind]

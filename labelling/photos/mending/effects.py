@@ -13,6 +13,7 @@ from labelling.models import Run, Study, Trial
 from labelling.photos.mending.applying import write
 from labelling.photos.mending.plans import Plan
 from labelling.photos.mending.shortfalls import Stock, stocks_of
+from labelling.photos.narrowing import narrowed_to
 from labelling.signals import mend_previewed
 
 
@@ -57,7 +58,9 @@ def _on_answers(plan: Plan, study: Study) -> Iterator[str]:
     keys = {name: key_of.get(plain_name(name), "") for name in _class_names(plan)}
     reclassed = {c.photo for c in plan.changes if c.field == "class" and keys[c.old] != keys[c.new]}
     answers = Trial.objects.filter(
-        participant__run__study=study, participant__run__mode=Run.Mode.REAL
+        narrowed_to(reclassed, "photo"),
+        participant__run__study=study,
+        participant__run__mode=Run.Mode.REAL,
     ).exclude(answered_at=None)
     scored = ~Q(true_class="") | Q(item__corrections__isnull=False)
     if corrected := reclassed & set(answers.filter(scored).values_list("photo", flat=True)):

@@ -3,14 +3,24 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 from unicodedata import normalize
+
+from django.db.models import Q
 
 from labelling.design.spec import plain_name
 from labelling.lib import limits
 from labelling.lib.errors import Refusal, some_of, suggest
-from labelling.models import Collection, Mend
-from labelling.photos.mending.checks import Photos, check_copies, check_sides, check_studies
+from labelling.models import Collection, Mend, Photo
+from labelling.photos.mending.checks import (
+    TIES,
+    Photos,
+    check_copies,
+    check_sides,
+    check_studies,
+)
+from labelling.photos.narrowing import are_few, narrowed_to
 
 TEXT_FIELDS = ("group", "condition", "base", "title", "ingredients")
 FIELDS = ("class", "split", "withdrawn", "copy_of", *TEXT_FIELDS, "columns")
@@ -33,10 +43,12 @@ class Plan:
     """Classes are renamed first, so `changes` has the new names, even as old values."""
 
     collection: Collection
-    photos: Photos
-    """All of the collection's, as they would be."""
     last_mend: int | None
+    size: int
+    """The collection's number of photos, by which an import is noticed."""
     origin: str = ""
+    photos: Photos = field(default_factory=dict)
+    """At least those that change, as they would be."""
     renamed: dict[str, str] = field(default_factory=dict)
     merged: dict[str, str] = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
@@ -94,15 +106,29 @@ def check_not_mended(collection: Collection, since: int | None) -> None:
         raise Refusal(f"Someone has corrected '{collection}' meanwhile. Try again.")
 
 
-def stored_photos(collection: Collection) -> Photos:
-    names = ("name", *FIELDS)
-    rows = collection.photos.order_by("pk").values_list(
-        "pk", "name", "photo_class__name", *FIELDS[1:]
-    )
+def stored_photos(collection: Collection, *only: Q) -> Photos:
+    names, photos = ("name", *FIELDS), collection.photos.filter(*only).order_by("pk")
+    rows = photos.values_list("pk", "name", "photo_class__name", *FIELDS[1:])
     return {
         pk: dict(zip(names, (name, class_name or "", *rest), strict=True))
         for pk, name, class_name, *rest in rows
     }
+
+
+def _photos_concerned(plan: Plan, wanted: Wanted) -> Photos:
+    """Those that are to change, with their copies, versions and originals, and with theirs."""
+    # Any photo may be of a merged class, or be tied to one that changes sides.
+    if plan.merged or any(values.keys() & {"split", *TIES} for values in wanted.values()):
+        return stored_photos(plan.collection)
+    ids = {*wanted, *filter(None, (values.get("copy_of") for values in wanted.values()))}
+    while are_few(ids):
+        # Without the collection, SQLite looks each up in its index and does not read every photo.
+        related = Photo.objects.filter(narrowed_to(ids, "pk", "copy_of", "version_of"))
+        found = set(filter(None, chain(*related.values_list("pk", "copy_of", "version_of"))))
+        if found <= ids:
+            break
+        ids |= found
+    return stored_photos(plan.collection, narrowed_to(ids, "pk"))
 
 
 def plan_changes(
@@ -113,9 +139,9 @@ def plan_changes(
     ignore_lookalikes: bool = False,
 ) -> Plan:
     """`classes` gives classes other names. A name that another class has merges the two."""
-    plan = Plan(collection, {}, last_mend(collection), origin)
-    before = stored_photos(collection)
-    spellings = _rename(plan, classes or {})
+    plan = Plan(collection, last_mend(collection), collection.photos.count(), origin)
+    spellings, wanted = _rename(plan, classes or {}), wanted or {}
+    before = _photos_concerned(plan, wanted)
     for photo in before.values():
         photo["class"] = plan.renamed.get(photo["class"], photo["class"])
 
@@ -125,7 +151,6 @@ def plan_changes(
         return name and spellings.setdefault(plain_name(name), name)
 
     plan.photos = {pk: dict(photo) for pk, photo in before.items()}
-    wanted = wanted or {}
     for pk, values in wanted.items():
         if pk not in before:
             raise Refusal(f"'{collection}' has no photo number {pk}.")
@@ -153,15 +178,21 @@ def _carry_over_to_versions(collection: Collection, before: Photos, after: Photo
     def out_of_use(photo: Mapping[str, Any]) -> bool:
         return bool(photo["withdrawn"] or photo["copy_of"])
 
-    made = dict(collection.photos.made_versions().values_list("pk", "version_of"))
-    in_use = {before[pk]["condition"] for pk in made if not before[pk]["withdrawn"]}
-    for pk, original in made.items():
+    @cache
+    def is_in_use(condition: str) -> bool:
+        return versions.filter(condition=condition, withdrawn=False).exists()
+
+    versions = collection.photos.exclude(version_of=None)
+    made = versions.filter(narrowed_to(before, "pk")).values_list("pk", "version_of")
+    for pk, original in made:
+        if pk not in before:
+            continue
         version, old, new = after[pk], before[original], after[original]
         version |= {
             name: new[name] for name in ("class", "split", "group") if new[name] != old[name]
         }
         if out_of_use(new) != out_of_use(old):
-            version["withdrawn"] = out_of_use(new) or version["condition"] not in in_use
+            version["withdrawn"] = out_of_use(new) or not is_in_use(version["condition"])
 
 
 def _rename(plan: Plan, classes: Mapping[str, str]) -> dict[str, str]:
@@ -196,7 +227,8 @@ def plan_undo(mend: Mend) -> Plan:
     collection = mend.collection
     if later := collection.mends.filter(undoes=mend).first():
         raise Refusal(f"Change {mend.pk} has been undone already, by change {later.pk}.")
-    now, old_names = stored_photos(collection), {new: old for old, new in mend.renamed.items()}
+    now = stored_photos(collection, narrowed_to({row[0] for row in mend.photos}, "pk"))
+    old_names = {new: old for old, new in mend.renamed.items()}
     wanted: dict[int, dict[str, Any]] = {}
     touched_since = sorted(old_names.keys() - {item.name for item in collection.classes.all()})
     for pk, name, old, new in mend.photos:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from labelling.assignment.runs import find_run
-from labelling.assignment.slots import items_of
 from labelling.assignment.supply import supply_of
 from labelling.design.storage import spec_of
 from labelling.lib.errors import Refusal
@@ -26,10 +25,11 @@ def stocks_of(study: Study) -> list[Stock]:
         for supply in supply_of(run, spec, block):
             stratum = supply.stratum
             of_stratum = f" of {stratum.name}" if stratum.name else ""
+            if supply.condition is not None:
+                of_stratum += f" in the condition {supply.condition or 'original'}"
             in_block = f" in the block {block.key}" if len(spec.blocks) > 1 else ""
-            has = supply.has - items_of(run, stratum).filter(withdrawn=True).count()
             what = f"its {block.item_noun}s{of_stratum}{in_block}"
-            stocks.append(Stock(what, has, supply.needs, stratum.trials))
+            stocks.append(Stock(what, supply.has - supply.withdrawn, supply.needs, stratum.trials))
     return stocks
 
 

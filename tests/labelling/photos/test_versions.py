@@ -1,4 +1,5 @@
 import io
+from random import Random
 
 import numpy as np
 import pytest
@@ -8,11 +9,14 @@ from PIL import Image
 
 from analysis.classifiers.predictions import Predictions, new_classifier
 from analysis.classifiers.training_photos import training_photos
+from labelling.design import parse_study
+from labelling.design.lifecycle import create_study, open_study
 from labelling.lib.errors import Refusal
-from labelling.photos import mending
+from labelling.photos import mending, narrowing
 from labelling.photos.distortions import Distortion, distortions_at, read_levels
 from labelling.photos.importing import ImportOptions, import_images
 from labelling.photos.versions import make_versions, remove_versions, version_counts
+from tests.builders import begin, withdraw_photos
 
 pytestmark = pytest.mark.django_db
 CONTRAST, NOISE = Distortion("contrast", 10), Distortion("noise", 5)
@@ -128,6 +132,66 @@ def test_a_study_that_is_open_gets_no_later_versions(leaves, tmp_path):
         for study in leaves.studies.all()
     }
     assert dealt == {"before": {""}, "after": {"", "contrast-10"}}
+
+
+def draft(collection):
+    return create_study("draft", collection, parse_study(STUDY.encode(), "study.toml"))
+
+
+def test_a_drafts_test_link_shows_the_versions_of_today(leaves):
+    study = draft(leaves)
+
+    def conditions_shown():
+        person = begin(study, "all_of_us", "test")
+        return sorted(person.trials.values_list("photo__condition", flat=True))
+
+    assert conditions_shown() == ["", ""]
+    assert "Test participants deleted: 1." in make_versions(leaves, [CONTRAST])[-1]
+    assert conditions_shown() == ["", "contrast-10"]
+    make_versions(leaves, [CONTRAST])
+    assert study.runs.get(mode="test").participants.count() == 1
+    assert "Test participants deleted: 1." in remove_versions(leaves)[-1]
+    assert conditions_shown() == ["", ""]
+
+
+def test_what_a_withdrawal_leaves_is_counted_by_condition(leaves):
+    make_versions(leaves, [CONTRAST])
+    open_study(draft(leaves))
+    first, second = leaves.photos.filter(version_of=None)[:2]
+    withdraw_photos([first])
+
+    effects = mending.effects_of(mending.plan_changes(leaves, {second.pk: {"withdrawn": True}}))
+
+    assert effects == [
+        f"Study 'draft' (open): its photos in the condition {name} go from 11 to 10."
+        for name in ("original", "contrast-10")
+    ]
+
+
+def test_a_plan_for_few_photos_is_as_if_all_had_been_read(leaves, monkeypatch):
+    make_versions(leaves, [CONTRAST])
+    random, ids = Random(0), list(leaves.photos.values_list("pk", flat=True))
+    originals = list(leaves.photos.filter(version_of=None).values_list("pk", flat=True))
+
+    def planned(wanted, most_named):
+        monkeypatch.setattr(narrowing, "MOST_NAMED", most_named)
+        try:
+            return mending.plan_changes(leaves, wanted)
+        except Refusal:
+            return None
+
+    carried_over = 0
+    for _ in range(60):
+        wishes = [{"class": "elm"}, {"class": "oak"}, {"withdrawn": True}, {"withdrawn": False}]
+        wishes += [{"copy_of": None}, *[{"copy_of": random.choice(originals)}] * 3]
+        wanted = {random.choice([*ids, *originals]): random.choice(wishes)}
+        from_all, from_few = planned(wanted, 0), planned(wanted, 100)
+        assert ((from_few and from_few.changes) or []) == ((from_all and from_all.changes) or [])
+        if from_few:
+            assert len(from_few.photos) < len(from_all.photos)
+            carried_over += len({change.photo for change in from_few.changes}) > 2
+            mending.apply(from_few)
+    assert carried_over
 
 
 def test_wrong_levels_and_a_late_wish_for_lossless_are_refused(source):
