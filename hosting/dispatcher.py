@@ -10,11 +10,13 @@ import io
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 from django.db import connections
 
+from hosting.balancing import Backlog
 from hosting.sqlite3.flushing import defer_flushing, flush
 
 RESEARCHERS_PATHS = ("/admin/", "/api/")
@@ -22,8 +24,8 @@ RESEARCHERS_THREADS = 4
 
 
 class Dispatcher:
-    def __init__(self, application: WSGIApplication) -> None:
-        self.application = application
+    def __init__(self, application: WSGIApplication, backlog: Backlog) -> None:
+        self.application, self.backlog = application, backlog
         database = settings.DATABASES["default"]
         on_sqlite = str(database["ENGINE"]).endswith("sqlite3")
         self.sqlite = Path(str(database["NAME"])).resolve() if on_sqlite else None
@@ -46,11 +48,24 @@ class Dispatcher:
                 # Half a form could pass for a whole one with fewer ticks.
                 return refuse(start_response, "400 Bad Request", "The request was cut short.")
             environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
-        pool = self.researchers if researcher else self.participants
-        response = pool.submit(self.respond, environ, start_response).result()
+        if researcher:
+            return self.researchers.submit(self.respond, environ, start_response).result()
+        return self.participant(environ, start_response)
+
+    def participant(
+        self, environ: WSGIEnvironment, start_response: StartResponse
+    ) -> Iterable[bytes]:
+        def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
+            # Not after a redirect, which the browser follows at once.
+            if self.backlog.is_too_long and status.startswith("200"):
+                headers = [*headers, ("Connection", "close")]
+            return start_response(status, headers, *error)
+
+        with self.backlog.joined():
+            response = self.participants.submit(self.respond, environ, start).result()
         # Also after a form sent twice, whose first copy may not be on disk yet. The server sends
         # nothing until we return, and an error if we raise.
-        if self.sqlite and not researcher and environ["REQUEST_METHOD"] == "POST":
+        if self.sqlite and environ["REQUEST_METHOD"] == "POST":
             flush(self.sqlite)
         return response
 

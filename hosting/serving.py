@@ -9,6 +9,9 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from ctypes import c_double
+from functools import partial
+from multiprocessing.sharedctypes import RawValue
 
 from django.conf import settings
 from django.core.files import locks
@@ -58,7 +61,8 @@ def serve(address: Address, ready: Callable[[], None] = lambda: None) -> None:
     threading.Thread(target=when_listening, args=(address, ready), daemon=True).start()
     # The lock keeps `restore` away from a study that is running.
     with locked("serve.lock", locks.LOCK_SH), announced(address), job_worker():
-        server.serve(target_loader=load_site, wrap_loader=False)
+        average_backlog = RawValue(c_double)
+        server.serve(target_loader=partial(load_site, average_backlog), wrap_loader=False)
 
 
 @contextmanager

@@ -5,21 +5,23 @@ import multiprocessing
 import os
 import signal
 import threading
+from ctypes import c_double
 from wsgiref.types import WSGIApplication
 
 
-def load_site() -> WSGIApplication:
+def load_site(average_backlog: c_double) -> WSGIApplication:
     """Runs in each web worker before it takes requests."""
     end_with_parent()
     from django.conf import settings
     from django.core.servers.basehttp import get_internal_wsgi_application
     from django.urls import get_resolver
 
+    from hosting.balancing import Backlog
     from hosting.dispatcher import Dispatcher
     from hosting.sqlite3.base import DatabaseWrapper
 
     DatabaseWrapper.queues_writers = True
-    site = Dispatcher(get_internal_wsgi_application())
+    site = Dispatcher(get_internal_wsgi_application(), Backlog(average_backlog))
     # Imports every view now, and not in the first participant's time.
     get_resolver(settings.ROOT_URLCONF).reverse_dict  # noqa: B018
     gc.freeze()
