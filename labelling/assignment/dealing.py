@@ -6,11 +6,11 @@ from itertools import chain
 from math import ceil
 from random import Random
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, Q
 
 from labelling.assignment.allotment import ANY_ARM, Stratum
 from labelling.assignment.conditions import dealt_strata, groups_of, photos_by_stratum
-from labelling.assignment.hot_queries import best_slots
+from labelling.assignment.hot_queries import add_to_times_shown, best_slots, hold_slots
 from labelling.assignment.side_trials import photos_given_away, with_side_trials
 from labelling.assignment.slots import add_items, items_in_use, items_of
 from labelling.assignment.supply import can_be_filled
@@ -122,7 +122,7 @@ def _from_reserve(
 
 
 def hold(dealt: Sequence[Dealt]) -> None:
-    Slot.objects.filter(pk__in=[each.slot_id for each in dealt if each.slot_id]).update(spare=0)
+    hold_slots([each.slot_id for each in dealt if each.slot_id])
     _count_as_shown([each.item_id for each in dealt], 1)
 
 
@@ -131,7 +131,7 @@ def _count_as_shown(item_ids: Iterable[int], change: int) -> None:
     for item, times in Counter(item_ids).items():
         by_times[times].append(item)
     for times, items in by_times.items():
-        Slot.objects.filter(item__in=items).update(times_shown=F("times_shown") + change * times)
+        add_to_times_shown(items, change * times)
 
 
 def release(participant_ids: Collection[int]) -> None:

@@ -1,32 +1,21 @@
-"""The queries that run most often, or under the write lock, written out.
+"""The queries that run most often, or under the write lock: prepared once, or written out.
 
-Building them through the ORM would take two thirds of the server's time. All others use it.
+Building them anew each time would take two thirds of the server's time.
 """
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
+from datetime import datetime
 from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models import FilteredRelation, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from labelling.models import Item, Participant, Run, Slot, Study, Trial
+from labelling.lib.prepared_queries import prepared
+from labelling.models import Item, Participant, RecentStart, Run, Slot, Study, Trial
 
-WAITING = "participant_id = p.id AND answered_at IS NULL AND position IS NOT NULL"
-PARTICIPANT_FIELDS: Sequence[Any] = Participant._meta.concrete_fields
-PARTICIPANT_AND_NEXT_TRIAL = f"""
-    SELECT {", ".join(f'p."{field.column}"' for field in PARTICIPANT_FIELDS)},
-        run.mode, run.study_id, study.revision, study.code,
-        trial.id, trial.key, trial.position, trial.seen,
-        (SELECT key FROM labelling_trial WHERE {WAITING}
-            ORDER BY position LIMIT 1 OFFSET 1)
-    FROM labelling_participant p
-    JOIN labelling_run run ON run.id = p.run_id
-    JOIN labelling_study study ON study.id = run.study_id
-    LEFT JOIN labelling_trial trial ON {WAITING}
-    WHERE p.token = %s ORDER BY trial.position LIMIT 1
-"""
+PARTICIPANT_FIELDS = [field.attname for field in Participant._meta.concrete_fields]
 WAITING_TRIALS = """
     SELECT id, key, position, seen FROM labelling_trial
     WHERE participant_id = %s AND answered_at IS NULL AND position >= %s
@@ -78,14 +67,11 @@ class TrialPhoto(NamedTuple):
 
 def participant_and_next_trial(token: str) -> tuple[Participant, NextTrial | None]:
     """The participant comes with their run and study. The trial is their first unanswered one."""
-    rows, connection = _rows(PARTICIPANT_AND_NEXT_TRIAL, [token]), connections[DEFAULT_DB_ALIAS]
-    if not rows:
+    if not (rows := _participant_row(token)):
         raise Participant.DoesNotExist
-    values = list(rows[0][: len(PARTICIPANT_FIELDS)])
+    values = rows[0][: len(PARTICIPANT_FIELDS)]
     mode, study_id, revision, code, *trial = rows[0][len(PARTICIPANT_FIELDS) :]
-    for place, column, convert in _participant_converters(connection):
-        values[place] = convert(values[place], column, connection)
-    person = Participant.from_db(DEFAULT_DB_ALIAS, [], values)
+    person = Participant.from_db(DEFAULT_DB_ALIAS, PARTICIPANT_FIELDS, values)
     person.run = Run.from_db(
         DEFAULT_DB_ALIAS, ["id", "study_id", "mode"], [person.run_id, study_id, mode]
     )
@@ -95,16 +81,17 @@ def participant_and_next_trial(token: str) -> tuple[Participant, NextTrial | Non
     return person, NextTrial(*trial) if trial[0] else None
 
 
-@lru_cache(maxsize=64)
-def _participant_converters(connection: Any) -> list[tuple[int, Any, Callable[..., Any]]]:
-    """What the ORM applies to times, truths and JSON, and would look up again for each query."""
-    columns = [field.cached_col for field in PARTICIPANT_FIELDS]
-    return [
-        (place, column, convert)
-        for place, column in enumerate(columns)
-        for convert in connection.ops.get_db_converters(column)
-        + column.get_db_converters(connection)
-    ]
+@prepared
+def _participant_row(token: str) -> QuerySet[Any, Any]:
+    waiting = Q(trials__answered_at=None, trials__position__isnull=False)
+    following = Trial.objects.waiting().filter(participant=OuterRef("pk")).values("key")[1:2]
+    people = Participant.objects.annotate(next=FilteredRelation("trials", condition=waiting))
+    rows = people.filter(token=token).values_list(
+        *PARTICIPANT_FIELDS,
+        *("run__mode", "run__study", "run__study__revision", "run__study__code"),
+        *("next__id", "next__key", "next__position", "next__seen", following),
+    )
+    return rows.order_by("next__position")[:1]
 
 
 def waiting_trials(participant_id: int, first: int, most: int) -> list[NextTrial]:
@@ -138,6 +125,35 @@ def update_waiting(trial_id: int, **values: Any) -> bool:
     return _update(Trial, trial_id, values, "answered_at IS NULL AND position IS NOT NULL")
 
 
+def hold_slots(slot_ids: Sequence[int]) -> None:
+    if slot_ids:
+        _execute(f"UPDATE labelling_slot SET spare = 0 WHERE id IN {_places(slot_ids)}", slot_ids)
+
+
+def add_to_times_shown(item_ids: Sequence[int], times: int) -> None:
+    change = "UPDATE labelling_slot SET times_shown = times_shown + %s"
+    _execute(f"{change} WHERE item_id IN {_places(item_ids)}", [times, *item_ids])
+
+
+def delete_starts_before(moment: datetime) -> None:
+    adapted = connections[DEFAULT_DB_ALIAS].ops.adapt_datetimefield_value(moment)
+    _execute(f"DELETE FROM {RecentStart._meta.db_table} WHERE at < %s", [adapted])
+
+
+def insert_instances(*instances: models.Model) -> None:
+    """Like `bulk_create`, for new instances of one model."""
+    connection, model = connections[DEFAULT_DB_ALIAS], type(instances[0])
+    fields = [field for field in model._meta.concrete_fields if not field.primary_key]
+    rows = [
+        tuple(field.get_db_prep_save(field.pre_save(each, True), connection) for field in fields)
+        for each in instances
+    ]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    ids = sorted(_insert(model, columns, rows, "RETURNING id"))
+    for instance, (pk,) in zip(instances, ids, strict=True):
+        instance.pk, instance._state.adding, instance._state.db = pk, False, DEFAULT_DB_ALIAS
+
+
 def insert_items(stratum: StratumKey, items: Sequence[tuple[tuple[int, ...], str]]) -> list[int]:
     """Each item is its photos' ids and its truth. Returns their ids, in the same order."""
     columns = "run_id, block, stratum, withdrawn, truth, photo_id, photo_2_id, photo_3_id"
@@ -158,17 +174,28 @@ def _insert(
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         for start in range(0, len(rows), ROWS_PER_INSERT):
             batch = rows[start : start + ROWS_PER_INSERT]
-            values = ", ".join([f"({', '.join(['%s'] * len(batch[0]))})"] * len(batch))
+            values = ", ".join([_places(batch[0])] * len(batch))
             sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES {values} {returning}"
             cursor.execute(sql, list(chain(*batch)))
             returned += cursor.fetchall() if returning else []
     return returned
 
 
-def _rows(sql: str, parameters: list[Any]) -> list[Any]:
+def _places(values: Sequence[Any]) -> str:
+    return f"({', '.join(['%s'] * len(values))})"
+
+
+def _rows(sql: str, parameters: Sequence[Any]) -> list[Any]:
     with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, parameters)
         return cursor.fetchall()
+
+
+def _execute(sql: str, parameters: Sequence[Any]) -> int:
+    """Returns how many rows it changed."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.rowcount
 
 
 def _update(
@@ -177,8 +204,6 @@ def _update(
     connection = connections[DEFAULT_DB_ALIAS]
     fields: list[Any] = [model._meta.get_field(name) for name in values]
     assignments = ", ".join(f'"{field.column}" = %s' for field in fields)
-    prepared = [field.get_db_prep_save(values[field.name], connection) for field in fields]
-    with connection.cursor() as cursor:
-        sql = f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s AND {only_if}"
-        cursor.execute(sql, [*prepared, pk, *parameters])
-        return cursor.rowcount == 1
+    adapted = [field.get_db_prep_save(values[field.name], connection) for field in fields]
+    sql = f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s AND {only_if}"
+    return _execute(sql, [*adapted, pk, *parameters]) == 1

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -18,6 +19,7 @@ from labelling.assignment.settling import reopen_doubtful, settling_blocks
 from labelling.assignment.slots import places_taken
 from labelling.design import StudySpec
 from labelling.design.storage import spec_of
+from labelling.lib.prepared_queries import COUNT, prepared
 from labelling.models import Participant, Run, Slot, Trial
 
 Status = Participant.Status
@@ -39,13 +41,18 @@ def take_back_lapsed(run: Run) -> None:
     if settling_blocks(spec := spec_of(run.study)):
         for person in run.participants.filter(round_ends_at__lte=timezone.now()):
             end_round(person, spec)
-    lapsed = run.participants.lapsed().select_for_update().values_list("pk", flat=True)
     any_lapsed = False
-    while ids := list(lapsed[:BATCH]):
-        _take_back(ids)
+    while rows := _some_lapsed(run.pk, timezone.now()):
+        _take_back([pk for (pk,) in rows])
         any_lapsed = True
     if any_lapsed:
         count_surplus(run)
+
+
+@prepared
+def _some_lapsed(run_id: int, now: datetime) -> QuerySet[Any, Any]:
+    lapsed = Participant.objects.filter(run=run_id).lapsed(now)
+    return lapsed.select_for_update().values_list("pk")[:BATCH]
 
 
 def end_round(participant: Participant, spec: StudySpec) -> None:
@@ -83,7 +90,13 @@ def has_room(run: Run, spec: StudySpec, arm: str) -> bool:
 
 
 def _has_free_place(run: Run, spec: StudySpec, arm: str) -> bool:
-    return run.participants.holding().filter(arm=arm).count() < spec.arm(arm).quota
+    [(holding,)] = _count_holding(run.pk, arm)
+    return holding < spec.arm(arm).quota
+
+
+@prepared
+def _count_holding(run_id: int, arm: str) -> QuerySet[Any, Any]:
+    return Participant.objects.filter(run=run_id, arm=arm).holding().values_list(COUNT)
 
 
 def make_room(run: Run, arm: str) -> bool:

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from labelling.lib import home
 from labelling.lib.errors import Refusal
+from labelling.lib.prepared_queries import prepared
 from labelling.models import Run, Study, Trial
 
 PAUSE_SECONDS = 0.002
@@ -20,7 +21,14 @@ ROWS_PER_TURN = 2000
 def locked(study_id: int) -> Iterator[Study]:
     """One transaction with the study, as it now is, to itself. Take this before any other lock."""
     with transaction.atomic():
-        yield Study.objects.select_for_update(no_key=True).defer("definition").get(pk=study_id)
+        if not (found := _study_for_update(study_id)):
+            raise Study.DoesNotExist
+        yield found[0]
+
+
+@prepared
+def _study_for_update(study_id: int) -> QuerySet[Study]:
+    return Study.objects.select_for_update(no_key=True).defer("definition").filter(pk=study_id)
 
 
 @contextmanager

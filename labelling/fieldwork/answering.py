@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from labelling.assignment.hot_queries import update_in_progress, update_waiting
@@ -23,6 +24,7 @@ from labelling.design import StudySpec
 from labelling.design.storage import spec_of
 from labelling.fieldwork.flags import find_flags, passes
 from labelling.fieldwork.steps import Step
+from labelling.lib.prepared_queries import prepared
 from labelling.models import Participant, Trial
 from labelling.taskkinds import TaskKind
 
@@ -133,7 +135,7 @@ def _screen_out(participant: Participant, by: str) -> None:
 
 def finish(participant: Participant, answers: dict[str, Any], pasted: bool = False) -> None:
     """Store the questionnaire, and apply the study's own rules of exclusion."""
-    spec, trials = spec_of(participant.run.study), list(participant.trials.all())
+    spec, trials = spec_of(participant.run.study), _trials_of(participant.pk)
     if any(trial.position and not trial.answered_at for trial in trials):
         return
     answers = participant.answers | answers
@@ -158,6 +160,11 @@ def finish(participant: Participant, answers: dict[str, Any], pasted: bool = Fal
             participant.save()
             count_surplus(participant.run)
             participant.refresh_from_db(fields=["status"])
+
+
+@prepared
+def _trials_of(participant_id: int) -> QuerySet[Trial]:
+    return Trial.objects.filter(participant=participant_id)
 
 
 def _complete_in_time(

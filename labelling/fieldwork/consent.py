@@ -1,13 +1,16 @@
 """Consent: the one step that makes a participant."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from random import Random, SystemRandom
+from typing import Any
 
-from django.db.models import Max
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from labelling.assignment.conditions import groups_of
 from labelling.assignment.dealing import deal
+from labelling.assignment.hot_queries import insert_instances
 from labelling.assignment.leases import has_room, lease_end, make_room
 from labelling.assignment.runs import locked
 from labelling.assignment.settling import nothing_to_deal, settling_blocks
@@ -21,8 +24,9 @@ from labelling.fieldwork.coming_back import (
 )
 from labelling.fieldwork.flags import flags_at_start
 from labelling.fieldwork.throttle import may_start
+from labelling.lib.prepared_queries import COUNT, prepared
 from labelling.lib.tokens import new_token
-from labelling.models import Item, Participant, Recruitment, Return, Run, Study, Trial
+from labelling.models import Item, Participant, Recruitment, Return, Run, Study
 from labelling.recruiting.recruiters import Arrival
 
 
@@ -34,22 +38,30 @@ class TurnedAway(Exception):
 
 def check_admission(study: Study, mode: str, arm: str, arrival: Arrival) -> None:
     """What a GET can tell in advance, so that nobody reads a consent form in vain."""
-    people = Participant.objects.filter(run__study=study, run__mode=mode)
     if known := known_by_id(study, mode, arrival):
         _check_unfinished(known)
     elif mode == Run.Mode.REAL and study.state != Study.State.OPEN:
         raise TurnedAway("closed")
     else:
-        finished = people.filter(status=Participant.Status.COMPLETE)
-        in_the_way = finished if arrival.external_id else people.placed()
         spec = spec_of(study)
-        if in_the_way.filter(arm=arm).count() >= spec.arm(arm).quota:
-            raise TurnedAway("full")
-        # In an arm whose places are all held, someone with an id gets an idle person's photos.
-        if settling_blocks(spec) and people.placed().filter(arm=arm).count() < spec.arm(arm).quota:
+        quota = spec.arm(arm).quota
+        [(placed,)] = _count_placed(study.pk, mode, arm, timezone.now())
+        if placed >= quota:
+            # Someone with an id gets an idle person's place and photos, if there is one.
+            people = Participant.objects.filter(run__study=study, run__mode=mode, arm=arm)
+            finished = people.filter(status=Participant.Status.COMPLETE)
+            if not arrival.external_id or finished.count() >= quota:
+                raise TurnedAway("full")
+        elif settling_blocks(spec):
             run = study.runs.filter(mode=mode).first()
             if run and nothing_to_deal(run, spec, arm):
                 raise TurnedAway("full")
+
+
+@prepared
+def _count_placed(study_id: int, mode: str, arm: str, now: datetime) -> QuerySet[Any, Any]:
+    people = Participant.objects.filter(run__study=study_id, run__mode=mode, arm=arm)
+    return people.placed(now).values_list(COUNT)
 
 
 def start(
@@ -72,8 +84,9 @@ def start(
     if mode != Run.Mode.REAL and not Item.objects.filter(run__study=study, run__mode=mode).exists():
         stock(study.runs.get_or_create(mode=mode)[0])
     with locked(study.pk) as study:
-        run = study.runs.get_or_create(mode=mode)[0]
-        if form_key and (twin := Participant.objects.filter(form_key=form_key).first()):
+        [run] = _existing_run(study.pk, mode) or study.runs.get_or_create(mode=mode)[:1]
+        run.study = study
+        for twin in _with_form_key(form_key):
             if twin.run_id == run.pk:
                 _check_unfinished(twin)
                 return twin
@@ -94,9 +107,10 @@ def start(
             group = groups.choose(arm, places_taken(run), random)
         if room and (trials := deal(run, spec, arm, group, random)):
             repeat_of = earlier if earlier and counts_as_repeat(earlier, arrival) else None
-            participant = Participant.objects.create(
+            [(last_number,)] = _last_number(run.pk) or [(0,)]
+            participant = Participant(
                 run=run,
-                number=run.participants.aggregate(last=Max("number", default=0))["last"] + 1,
+                number=last_number + 1,
                 form_key=form_key or new_token(),
                 arm=arm,
                 group=group,
@@ -113,13 +127,29 @@ def start(
                 started_at=timezone.now(),
                 expires_at=lease_end(spec, has_answered=False),
             )
+            insert_instances(participant)
             for trial in trials:
                 trial.participant = participant
-            Trial.objects.bulk_create(trials)
+            insert_instances(*trials)
             _note_recruitment(participant, arrival)
             return participant
     # Raised out here, so that the leases which were taken back meanwhile stay taken back.
     raise TurnedAway("full")
+
+
+@prepared
+def _existing_run(study_id: int, mode: str) -> QuerySet[Run]:
+    return Run.objects.filter(study=study_id, mode=mode)
+
+
+@prepared
+def _with_form_key(form_key: str) -> QuerySet[Participant]:
+    return Participant.objects.filter(form_key=form_key)
+
+
+@prepared
+def _last_number(run_id: int) -> QuerySet[Any, Any]:
+    return Participant.objects.filter(run=run_id).order_by("-number").values_list("number")[:1]
 
 
 def _check_unfinished(participant: Participant) -> None:

@@ -1,12 +1,16 @@
 """A limit on new participants per client address, for which no address is stored."""
 
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from labelling.assignment.hot_queries import delete_starts_before, insert_instances
+from labelling.lib.prepared_queries import COUNT, prepared
 from labelling.models import RecentStart
 
 
@@ -25,11 +29,17 @@ def may_start(bucket: int) -> bool:
     if not most:
         return True
     forget_old_starts()
-    if RecentStart.objects.filter(bucket=bucket).count() >= most:
+    [(recent,)] = _count_starts(bucket)
+    if recent >= most:
         return False
-    RecentStart.objects.create(bucket=bucket, at=now)
+    insert_instances(RecentStart(bucket=bucket, at=now))
     return True
 
 
+@prepared
+def _count_starts(bucket: int) -> QuerySet[Any, Any]:
+    return RecentStart.objects.filter(bucket=bucket).values_list(COUNT)
+
+
 def forget_old_starts() -> None:
-    RecentStart.objects.filter(at__lt=timezone.now() - timedelta(minutes=1)).delete()
+    delete_starts_before(timezone.now() - timedelta(minutes=1))

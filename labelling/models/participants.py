@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Case, F, Q, Value, When
 from django.db.models.functions import Lower
@@ -8,8 +10,8 @@ from labelling.lib.tokens import new_code, new_token
 from labelling.models.runs import Run
 
 
-def _lapsed() -> Q:
-    return Q(status=Participant.Status.IN_PROGRESS, expires_at__lte=timezone.now())
+def _lapsed(now: datetime | None = None) -> Q:
+    return Q(status=Participant.Status.IN_PROGRESS, expires_at__lte=now or timezone.now())
 
 
 class ParticipantQuerySet(models.QuerySet["Participant"]):
@@ -17,15 +19,15 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
         """Those who hold a place and photos, if only until their lapsed lease is taken back."""
         return self.filter(status__in=Participant.HOLDING)
 
-    def placed(self) -> "ParticipantQuerySet":
+    def placed(self, now: datetime | None = None) -> "ParticipantQuerySet":
         """Those who fill a place in their arm's quota."""
         Status = Participant.Status
-        leased = Q(status=Status.IN_PROGRESS, expires_at__gt=timezone.now())
+        leased = Q(status=Status.IN_PROGRESS, expires_at__gt=now or timezone.now())
         return self.filter(Q(status=Status.COMPLETE) | leased)
 
-    def lapsed(self) -> "ParticipantQuerySet":
+    def lapsed(self, now: datetime | None = None) -> "ParticipantQuerySet":
         """Those whose lease has run out, but has not been taken back yet."""
-        return self.filter(_lapsed())
+        return self.filter(_lapsed(now))
 
     def with_current_status(self) -> "ParticipantQuerySet":
         """Adds `current_status`: the status to show, in which a lapsed lease is abandoned."""

@@ -2,16 +2,18 @@
 
 import re
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 
 from labelling.design.spec import ArmSpec
-from labelling.design.storage import consent_version, spec_of
+from labelling.design.storage import spec_of
 from labelling.design.wording.countries import country_name
 from labelling.fieldwork.coming_back import known_by_id, link_of_submission, return_link
 from labelling.fieldwork.consent import TurnedAway, check_admission, start
 from labelling.fieldwork.throttle import client_bucket
+from labelling.lib.prepared_queries import prepared
 from labelling.lib.tokens import new_token
 from labelling.models import Participant, Return, Run, Study
 from labelling.pages.content import consent_context, outcome_context
@@ -22,7 +24,14 @@ from labelling.recruiting.way_back import WayBack, way_back
 
 
 def _study(slug: str) -> Study:
-    return Study.objects.defer("definition").get(slug=slug)
+    for study in _studies_named(slug):
+        return study
+    raise Http404
+
+
+@prepared
+def _studies_named(slug: str) -> QuerySet[Study]:
+    return Study.objects.defer("definition").filter(slug=slug)
 
 
 @participant_view
@@ -81,7 +90,7 @@ def consent(request: HttpRequest, slug: str, arm: str) -> HttpResponse:
             raise TurnedAway("no_consent")
         elif sent.get("consent", "").casefold() in ("", "0", "no", "off", "false"):
             context["unticked"] = True
-        elif sent.get("version", context["version"]) != consent_version(spec):
+        elif sent.get("version", context["version"]) != context["version"]:
             context["reworded"] = True
         else:
             client = client_bucket(request)
