@@ -95,6 +95,7 @@ def test_every_photo_is_the_reference_about_as_often():
 def test_the_export_names_the_photos_as_shown_and_the_chosen_one(tmp_path):
     study = study_of(*({"task": task} for task in TASKS))
     bot = Bot("/s/food/us/").submit()
+    assert bot.heading == "1/1"  # Not "Photo 1 of 1", as the page has two.
     assert "Please check your answer" in bot.submit(chosen="3").text
 
     bot.submit(chosen="2").submit(chosen="1")
