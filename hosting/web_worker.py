@@ -21,7 +21,8 @@ def load_site(average_backlog: c_double) -> WSGIApplication:
     from hosting.sqlite3.base import DatabaseWrapper
 
     DatabaseWrapper.queues_writers = True
-    site = Dispatcher(get_internal_wsgi_application(), Backlog(average_backlog))
+    backlog = Backlog(average_backlog, settings.BLINDTASTE_WEB_WORKERS)
+    site = Dispatcher(get_internal_wsgi_application(), backlog)
     # Imports every view now, and not in the first participant's time.
     get_resolver(settings.ROOT_URLCONF).reverse_dict  # noqa: B018
     gc.freeze()

@@ -1,0 +1,61 @@
+"""Two workers' dispatchers in one process, around a site that answers when it is told to."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from ctypes import c_double
+
+import pytest
+
+from benchmarks.serving.machine import wait_until
+from hosting.balancing import Backlog
+from hosting.dispatcher import Dispatcher
+
+CROWD = 40
+
+
+class Worker:
+    def __init__(self, average, workers, status="200 OK"):
+        self.backlog, self.may_answer = Backlog(average, workers), threading.Event()
+        self.dispatcher, self.status, self.closed = Dispatcher(self.site, self.backlog), status, 0
+
+    def site(self, environ, start_response):
+        self.may_answer.wait(30)
+        start_response(self.status, [])
+        return [b""]
+
+    def ask(self):
+        headers = []
+        request = {"PATH_INFO": "/p/0/", "REQUEST_METHOD": "GET"}
+        self.dispatcher(request, lambda _status, sent: headers.extend(sent))
+        return ("Connection", "close") in headers
+
+    @contextmanager
+    def crowded(self):
+        with ThreadPoolExecutor(CROWD) as phones:
+            replies = [phones.submit(self.ask) for _ in range(CROWD)]
+            wait_until(lambda: self.backlog.length == CROWD, "the queue")
+            yield
+            self.may_answer.set()
+        self.closed = sum(reply.result() for reply in replies)
+
+
+@pytest.mark.parametrize(("status", "gives_up"), [("200 OK", True), ("302 Found", False)])
+def test_a_worker_with_the_longer_queue_gives_up_connections(status, gives_up):
+    average = c_double()
+    busy, idle = Worker(average, 2, status), Worker(average, 2)
+    idle.may_answer.set()
+
+    with busy.crowded():
+        assert not any(idle.ask() for _ in range(CROWD))
+
+    assert (busy.closed > 0) == gives_up
+
+
+def test_a_lone_worker_keeps_its_connections_in_a_burst():
+    alone = Worker(c_double(), 1)
+
+    with alone.crowded():
+        pass
+
+    assert alone.closed == 0
