@@ -95,14 +95,17 @@ def _chosen(names: Sequence[str] | None, known: Sequence[str], kind: str) -> lis
 def _feature_sets(
     photos: TrainingPhotos, names: list[str], notes: list[str], progress: Progress
 ) -> dict[str, np.ndarray]:
-    # The early layer is stored along with its network's embedding, and the border is the audit's.
+    # The border is the audit's. The early layer is stored along with its network's embedding,
+    # so it has a pass of its own only for photos whose embedding was stored without it.
     in_one_pass = [name for name in names if name != EARLY_LAYER] + ["border"]
     unavailable = compute_together(photos.all, in_one_pass, progress)
+    if EARLY_LAYER in names:
+        unavailable |= compute_together(photos.all, [EARLY_LAYER], progress)
     unload_backbones()  # fitting needs the memory
     sets = {}
     failures: dict[str, list[str]] = {}
     for name in names:
-        if error := unavailable.get(DEFAULT_BACKBONE if name == EARLY_LAYER else name):
+        if error := unavailable.get(name):
             left_out = [WITH_TEXTURE if name == EARLY_LAYER else set_name(name)]
             if name == "dnn" and set(PAPER_SETS) <= set(names):
                 left_out.append("all")

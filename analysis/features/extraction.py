@@ -16,7 +16,7 @@ from PIL import Image
 from analysis.features import feature_store as store
 from analysis.models import FeatureSet
 from analysis.vision.backbones import Backbone, folder_stamp
-from analysis.vision.catalogue import HAND_MADE, PARTS, set_name, source_of
+from analysis.vision.catalogue import PARTS, set_name, source_of
 from analysis.vision.cores import cores, in_parallel, single_threaded_blas
 from analysis.vision.embedding import Embed
 from analysis.vision.extractors import extractor
@@ -280,7 +280,7 @@ def _sift_set(collection: Collection, identity: str, progress: Progress) -> Feat
 
 
 def _identity(source: str) -> str:
-    if source in HAND_MADE or not Path(source).is_absolute():
+    if not Path(source).is_absolute():
         return f"{VERSION}:{source}"[:200]
     return f"{VERSION}:{_digest(folder_stamp(Path(source)))}"
 

@@ -1,10 +1,12 @@
 import gc
+import sys
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
 
+from analysis.classifiers.forecast import with_forecast
 from analysis.classifiers.training_summary import summary
 from analysis.vision.catalogue import BACKBONES, MODELS, PAPER_SETS
 from labelling.lib import command
@@ -52,7 +54,9 @@ class Command(command.Command):
         older = [] if options["out"] else without_manifest(out)
         # First, so that a bad --out is refused before the long work.
         with staged(out, "train", expected, taken_over=older) as folder:
-            training = train(collection, *choices, self.progress)
+            # The progress bars step aside for what is written to this stream, and no other.
+            progress = with_forecast(self.progress, lambda line: print(line, file=sys.stderr))
+            training = train(collection, *choices, progress)
             self.log(collection, "Trained classifiers")
             write_training(training, folder)
         self.stdout.write("\n".join(summary(training)))

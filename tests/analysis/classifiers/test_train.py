@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from django.core.management import CommandError, call_command
 
+from analysis.classifiers import forecast
 from analysis.classifiers.predictions import (
     class_probabilities,
     predicted_classes,
@@ -16,7 +17,7 @@ from analysis.classifiers.training_photos import training_photos
 from analysis.classifiers.training_tables import audit_table, classifier_table, duplicates_table
 from analysis.features import extraction
 from analysis.models import Classifier
-from analysis.vision import extractors, hub
+from analysis.vision import extractors, fitting, hub
 from labelling.lib.errors import Refusal
 from labelling.models import Photo
 from tests.builders import make_collection
@@ -188,6 +189,44 @@ def test_one_photo_a_class_and_no_test_photos_still_give_a_table(db):
     out, err = run("--features", "histogram,sift")
     assert "too few photos to cross-validate" in out
     assert "no test photos" in err
+
+
+def test_each_photo_is_read_once_whichever_sets_lack_it(collection, photos, opened):
+    extraction.photo_features(photos[:40], "evf")
+    extraction.photo_features(photos[4:], "lbp")
+    extraction.photo_features(photos, "border")
+    opened.clear()
+
+    train(collection, ["evf", "lbp", "histogram"], ["nb"])
+
+    assert sorted(photo.pk for photo in opened) == [photo.pk for photo in photos]
+    alone = extractors.extractor("lbp")([extraction._picture(photo) for photo in photos])
+    assert (extraction.stored_features(photos)["lbp"] == alone).all()
+
+
+def test_fits_side_by_side_give_what_they_give_one_after_another(collection, monkeypatch):
+    def outcome():
+        training = train(collection, ["evf", "lbp"])
+        return [(item.name, item.cv_loss) for item in training.classifiers], training.audit.cues
+
+    side_by_side = outcome()
+    monkeypatch.setattr(fitting, "FEW_ROWS", 0)
+    assert outcome() == side_by_side
+
+
+@pytest.mark.parametrize(
+    ("photos", "expected"),
+    [(1000, []), (12_100, ["about 20 minutes"]), (90_100, ["about 2.5 hours"])],
+)
+def test_a_long_wait_is_announced_once(monkeypatch, photos, expected):
+    now, lines = [0], []
+    monkeypatch.setattr(forecast, "monotonic", lambda: now[0])
+    progress = forecast.with_forecast(lambda *_: None, lines.append)
+    for done in range(0, 1000, 50):  # ten photos a second
+        now[0] = done / 10
+        progress("Features", done, photos)
+    assert len(lines) == len(expected)
+    assert all(time in line for time, line in zip(expected, lines, strict=True))
 
 
 def test_a_failure_midway_leaves_the_earlier_classifiers(collection, monkeypatch):
