@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
-from django.db.models import FilteredRelation, OuterRef, Q, QuerySet
+from django.db.models import FilteredRelation, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from labelling.lib.prepared_queries import prepared
@@ -89,7 +89,7 @@ def _participant_row(token: str) -> QuerySet[Any, Any]:
     rows = people.filter(token=token).values_list(
         *PARTICIPANT_FIELDS,
         *("run__mode", "run__study", "run__study__revision", "run__study__code"),
-        *("next__id", "next__key", "next__position", "next__seen", following),
+        *("next__id", "next__key", "next__position", "next__seen", Subquery(following)),
     )
     return rows.order_by("next__position")[:1]
 
