@@ -1,15 +1,17 @@
 """`blindtaste export` beside the pandas script that a researcher would write for the same tables.
 
-    python -m benchmarks.export [--responses 100000 1000000] [--formats csv parquet xlsx]
+    python -m benchmarks.export [--responses 100000 1000000] [--formats csv xlsx] [--runs 5]
 
 The answers are generated, straight into a SQLite home. Each side runs as a process of its own,
-start-up included, and the two sides' responses are then compared cell by cell.
+start-up included. They take turns, the medians are shown, and their responses are compared cell by
+cell.
 """
 
 import argparse
 import json
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -161,11 +163,18 @@ def measure(command: list[object], home: Path) -> tuple[float, float, float]:
     return time.perf_counter() - began, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
 
 
+def medians(runs: list[tuple[float, float, float]]) -> list[float]:
+    from statistics import median  # Not above, where the pandas script would pay for it.
+
+    return [median(figures) for figures in zip(*runs, strict=True)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--responses", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--formats", nargs="+", default=["csv", "parquet"])
     parser.add_argument("--homes", type=Path, help="keep the generated homes here, and reuse them")
+    parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     manage = Path(__file__).resolve().parents[1] / "manage.py"
     print("responses  format   ours s  ours MB  pandas s  pandas MB  ratio  by CPU")
@@ -176,13 +185,19 @@ def main() -> None:
                 measure([*ITSELF, "fill", size], home)
             for ending in options.formats:
                 ours, theirs = Path(scratch, f"ours-{ending}"), Path(scratch, f"pandas-{ending}")
-                we = measure([manage, "export", "big", "--out", ours, "--format", ending], home)
-                they = measure([*ITSELF, "pandas", home, theirs, ending], home)
+                export = [manage, "export", "big", "--out", ours, "--format", ending]
+                our_runs, their_runs = [], []
+                for _ in range(options.runs):
+                    for folder in (ours, theirs):
+                        shutil.rmtree(folder, ignore_errors=True)
+                    our_runs.append(measure(export, home))
+                    their_runs.append(measure([*ITSELF, "pandas", home, theirs, ending], home))
+                we, they = medians(our_runs), medians(their_runs)
                 name = f"responses.{ending}"
                 measure([*ITSELF, "compare", ours / name, theirs / name], home)
                 print(
-                    f"{size:9,}  {ending:7} {we[0]:7.1f} {we[1]:8.0f} {they[0]:9.1f} "
-                    f"{they[1]:10.0f} {they[0] / we[0]:5.1f}x {they[2] / we[2]:6.1f}x",
+                    f"{size:9,}  {ending:7} {we[0]:7.2f} {we[1]:8.0f} {they[0]:9.2f} "
+                    f"{they[1]:10.0f} {they[0] / we[0]:5.2f}x {they[2] / we[2]:6.1f}x",
                     flush=True,
                 )
 

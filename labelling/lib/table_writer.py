@@ -1,9 +1,10 @@
 """The one writer of tables. Rows come in batches, so that a long table takes no more memory."""
 
 import csv
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from operator import itemgetter
@@ -192,50 +193,17 @@ def _parquet(path: Path, columns: Sequence[Column]) -> Iterator[WriteBatch]:
 
 @contextmanager
 def _xlsx(path: Path, columns: Sequence[Column]) -> Iterator[WriteBatch]:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
-
-    options = {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True}
-    book = Workbook(path, options)
-    sheet = book.add_worksheet(path.stem[:31])
-
-    def write_text(line: int, place: int, text: str) -> None:
-        # XlsxWriter copies a string of this shape into the file as XML. In parts, it is text.
-        if text.startswith("<r>") and text.endswith("</r>"):
-            sheet.write_rich_string(line, place, "<", "r", text[2:])
-        else:
-            sheet.write_string(line, place, text)
-
-    writers = [
-        write_text if column.kind in ("text", "time") else sheet.write_number for column in columns
-    ]
-    sheet.freeze_panes(1, 0)
-    for place, column in enumerate(columns):
-        sheet.set_column(
-            place, place, 26 if column.kind == "time" else max(len(column.name), 9) + 2
-        )
-        write_text(0, place, column.name)
-    line = 0
+    from labelling.lib.workbooks import Sheet
 
     def write(batch: Batch) -> None:
-        nonlocal line
-        check_rows(path, line + len(batch[0]))
-        for row in zip(*batch, strict=True):
-            line += 1
-            for place, cell in enumerate(row):
-                if cell is not None:
-                    writers[place](line, place, cell)
+        check_rows(path, sheet.rows - 1 + len(batch[0]))
+        sheet.add(batch)
 
-    try:
+    with tempfile.TemporaryFile(dir=path.parent) as rows_file:
+        sheet = Sheet(path, rows_file)
+        sheet.add([[column.name] for column in columns])
         yield write
-    except BaseException:
-        with suppress(OSError):
-            sheet.row_data_fh.close()
-        raise
-    try:
-        book.close()
-    except FileCreateError as error:
-        raise error.args[0] from None
+        sheet.save([26 if c.kind == "time" else max(len(c.name), 9) + 2 for c in columns])
 
 
 WRITERS: dict[str, Callable[[Path, Sequence[Column]], AbstractContextManager[WriteBatch]]] = {

@@ -2,11 +2,14 @@ import csv
 import subprocess
 import sys
 from datetime import UTC, datetime
+from itertools import cycle
+from zipfile import ZipFile
 
 import openpyxl
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -27,7 +30,7 @@ typed_text = st.text(st.characters(codec="utf-8", exclude_characters="\x00")).ma
 
 @pytest.mark.parametrize("ending", ["csv", "parquet", "xlsx"])
 @given(texts=st.lists(typed_text, max_size=8))
-@example(texts=TRICKY)
+@example(texts=[*TRICKY, "_x0041_x0042_", "_x0041\x07"])
 def test_text_comes_back_as_it_was_written(tmp_path, ending, texts):
     path = tmp_path / f"table.{ending}"
 
@@ -104,6 +107,39 @@ def test_a_workbook_holds_text_as_strings_and_never_as_formulas_or_links(tmp_pat
     assert {cell.data_type for cell in sheet["B"]} == {"s"}
     assert {cell.data_type for cell in sheet["A"][1:]} == {"n"}
     assert not any(cell.hyperlink for cell in sheet["B"])
+
+
+def test_a_workbooks_sheet_is_the_one_that_xlsxwriter_writes(tmp_path):
+    texts = [text for text in TRICKY if not text.startswith("<r>")]
+    texts += [" padded\t", "bell\x07", "a\r\nb", "\uffff"]
+    numbers = [0.1, -1e-9, 2**53, 1 / 3, 7.0, None]
+    rows = [(None, 0, None), *zip(texts, range(len(texts)), cycle(numbers), strict=False)]
+    columns = [Column("text"), Column("line", "integer"), Column("share", "number")]
+
+    write_table(tmp_path / "ours.xlsx", columns, [rows[:5], rows[5:]])
+
+    with xlsxwriter.Workbook(tmp_path / "theirs.xlsx", {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for place in range(3):
+            sheet.set_column(place, place, 11)
+        for line, row in enumerate([("text", "line", "share"), *rows]):
+            for place, cell in enumerate(row):
+                write = sheet.write_string if isinstance(cell, str) else sheet.write
+                write(line, place, cell)
+    with ZipFile(tmp_path / "ours.xlsx") as ours, ZipFile(tmp_path / "theirs.xlsx") as theirs:
+        assert ours.namelist() == theirs.namelist()
+        assert ours.read("xl/worksheets/sheet1.xml") == theirs.read("xl/worksheets/sheet1.xml")
+
+
+def test_a_text_that_is_too_long_for_excel_is_refused_and_not_cut(tmp_path):
+    write_table(tmp_path / "full.xlsx", COLUMNS, [[(1, "&" * 32_767)]])
+
+    with pytest.raises(Refusal, match=r"more than the 32,767 letters .* csv or parquet"):
+        write_table(tmp_path / "over.xlsx", COLUMNS, [[(1, "a" * 32_768)]])
+
+    assert read_table(tmp_path / "full.xlsx", ["text"])["text"].tolist() == ["&" * 32_767]
+    assert [path.name for path in tmp_path.iterdir()] == ["full.xlsx"]
 
 
 def test_parquet_is_typed_and_verbatim_across_row_groups(tmp_path, monkeypatch):
