@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 from analysis.models import Job
 from labelling.design import StudySpec
 from labelling.lib.errors import Refusal, suggest
+from labelling.lib.table_formats import unguarded
 from labelling.lib.table_writer import Row
 from labelling.models import Run
 from labelling.taskkinds.classify import SURE_ENOUGH
@@ -62,8 +63,7 @@ def table(run: Run, verdicts: list[Verdict]) -> tuple[list[str], list[Row]]:
 def stored_verdicts(job: Job) -> list[Verdict]:
     with default_storage.open(job.files[FILE]) as file:
         _, *rows = csv.reader(io.StringIO(file.read().decode("utf-8-sig"), newline=""))
-    # The writer puts an apostrophe before any text that a spreadsheet would take for a formula.
-    return [_typed([cell.removeprefix("'") for cell in row]) for row in rows]
+    return [_typed([unguarded(cell) for cell in row]) for row in rows]
 
 
 def _typed(cells: list[str]) -> Verdict:

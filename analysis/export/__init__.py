@@ -1,5 +1,5 @@
 """A study's answers as a folder of tables."""
 
-from analysis.export.folder import FORMAT, Exported, check_options, export_study
+from analysis.export.folder import check_options, export_study
 
-__all__ = ["FORMAT", "Exported", "check_options", "export_study"]
+__all__ = ["check_options", "export_study"]

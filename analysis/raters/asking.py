@@ -145,12 +145,16 @@ def ask_model(
 @contextmanager
 def _one_at_a_time(study: Study, announce: Callable[[str], None]) -> Iterator[None]:
     """Two runs side by side would pay for the same answers."""
-    name = f"asking-{study.pk}.lock"
+    name = _lock_name(study)
     with home.locked(name, locks.LOCK_EX | locks.LOCK_NB) as free:
         if not free:
             announce("Waiting for another model to finish this study.")
     with home.locked(name):
         yield
+
+
+def _lock_name(study: Study) -> str:
+    return f"asking-{study.pk}.lock"
 
 
 def _model_for(options: Options, earlier: Rater | None, progress: Progress) -> Model:
@@ -281,7 +285,7 @@ def forget(study: Study, name: str) -> str:
         names = list(study.raters.values_list("name", flat=True))
         advice = suggest(name, names) if names else ""
         raise Refusal(f"No model '{name}' has answered '{study}'. {advice}".strip())
-    with home.locked(f"asking-{study.pk}.lock", locks.LOCK_EX | locks.LOCK_NB) as free:
+    with home.locked(_lock_name(study), locks.LOCK_EX | locks.LOCK_NB) as free:
         if not free:
             raise Refusal("A model is answering this study. Wait until it ends, or stop it.")
         rater.delete()

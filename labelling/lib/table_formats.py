@@ -97,7 +97,7 @@ def _csv_rows(path: Path, separator: str, encoding: str | None) -> Iterator[Row]
                 if cells and cells[-1].endswith(_END + "\n"):
                     raise csv.Error
                 if cells != [_END]:
-                    yield line, [_unguarded(cell.strip()) for cell in cells]
+                    yield line, [unguarded(cell.strip()) for cell in cells]
                 line = reader.line_num + 1
         except csv.Error as error:
             raise Refusal(
@@ -131,7 +131,7 @@ def plain_csv(path: Path, width: int) -> "pd.DataFrame | None":
     for name in names:
         cells = table[name].str.strip()
         if (guarded := cells.str.startswith("'")).any():
-            cells[guarded] = cells[guarded].map(_unguarded)
+            cells[guarded] = cells[guarded].map(unguarded)
         table[name] = cells
     return table
 
@@ -145,7 +145,8 @@ def _closed(lines: Iterable[str]) -> Iterator[str]:
     return chain((line.replace("\x00", "") for line in lines), [_END + "\n"])
 
 
-def _unguarded(cell: str) -> str:
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that our CSV puts before text that a spreadsheet would run."""
     return cell[1:] if cell.startswith(GUARDS) else cell
 
 
