@@ -133,8 +133,7 @@ def _with_others(export: Export, terms: pd.DataFrame) -> pd.DataFrame:
     for question in export.spec.questions:
         choices = question_terms(question)
         own = [term for term in terms.columns if choices.get(term)]
-        left_out = terms[own].isna().any(axis=1)
-        if left_out.any():
+        if own and (left_out := terms[own].isna().any(axis=1)).any():
             widened[own] = terms[own].fillna(0)
             widened[question.key + OTHERS] = left_out.astype(float)
     return widened
@@ -155,7 +154,7 @@ def _terms(classified: Classified, wanted: set[str]) -> Iterator[tuple[str, pd.S
         yield "home", is_home(answers, classified.homes)
     predictions = classified.predictions
     reference = predictions[predictions["classifier"] == classified.reference]
-    for _, labels in machine_labels(answers, reference):
+    for labels in machine_labels(answers, reference).values():
         yield "machine_correct", is_right(answers, labels)
     of_people = classified.export.people.reindex(answers["participant"].astype(str)).set_axis(
         answers.index

@@ -73,7 +73,7 @@ class Results(Names):
 
     @cached_property
     def machine_labels(self) -> dict[str, pd.Series]:
-        return dict(machines.machine_labels(self.answers, self.classified.predictions))
+        return machines.machine_labels(self.answers, self.classified.predictions)
 
     @cached_property
     def accuracy(self) -> pd.DataFrame:
@@ -111,7 +111,7 @@ class Results(Names):
 
         A reference that was chosen beforehand has a test that is not corrected for the others.
         """
-        table = machines.human_vs_machine(self.answers, self.classified.predictions)
+        table = machines.human_vs_machine(self.answers, self.machine_labels)
         is_reference = table["classifier"] == self.reference
         planned = is_reference & self.classified.reference_is_planned
         table["robust_p_holm"] = holm_beside(planned, table["robust_p"])

@@ -15,10 +15,20 @@ def confusion(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
 
     A label that is no class, such as that for no response, gets a column of its own.
     """
-    labels = [*classes, *sorted(set(answers["label"].dropna().unique()) - set(classes))]
-    cells = pd.MultiIndex.from_product([classes, labels], names=["true_class", "label"])
-    counts = answers.groupby(["true_class", "label"], observed=True).size()
-    return with_shares(counts.reindex(cells, fill_value=0).reset_index(name="count"))
+    labels = pd.Index([*classes, *sorted(set(answers["label"].dropna().unique()) - set(classes))])
+    row = pd.Index(classes).get_indexer(answers["true_class"])
+    column = labels.get_indexer(answers["label"])
+    cell = (row * len(labels) + column)[(row >= 0) & (column >= 0)]
+    counts = np.bincount(cell, minlength=len(classes) * len(labels)).reshape(-1, len(labels))
+    totals = counts.sum(axis=1, keepdims=True)
+    return pd.DataFrame(
+        {
+            "true_class": pd.Index(classes).repeat(len(labels)),
+            "label": np.tile(labels, len(classes)),
+            "count": counts.ravel(),
+            "share": (counts / np.where(totals, totals, np.nan)).ravel(),
+        }
+    )
 
 
 def with_shares(counts: pd.DataFrame) -> pd.DataFrame:
@@ -28,9 +38,9 @@ def with_shares(counts: pd.DataFrame) -> pd.DataFrame:
 
 def cohen_kappa(first: ArrayLike, second: ArrayLike) -> float:
     """Chance-corrected agreement of two series; NaN when undefined. Cohen (1960)."""
-    a, b = pd.Series(np.asarray(first)), pd.Series(np.asarray(second))
-    chance = (a.value_counts(normalize=True) * b.value_counts(normalize=True)).sum()
-    return float((a.eq(b).mean() - chance) / (1 - chance)) if chance < 1 else math.nan
+    a, b = np.asarray(first), np.asarray(second)
+    chance = sum(np.mean(a == value) * np.mean(b == value) for value in pd.unique(a))
+    return float((np.mean(a == b) - chance) / (1 - chance)) if len(a) and chance < 1 else math.nan
 
 
 def error_consistency(answers: pd.DataFrame, other: np.ndarray) -> Statistic:

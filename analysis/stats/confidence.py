@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from analysis.stats.inference import (
     SIGNED,
@@ -15,6 +15,7 @@ from analysis.stats.inference import (
     wilson,
     with_holm,
 )
+from analysis.stats.ratings import fisher_interval, pearson
 from analysis.stats.sandwich import least_squares
 
 BINS = 10
@@ -30,18 +31,20 @@ def correlations(ratings: pd.DataFrame, answers: pd.DataFrame | None = None) -> 
         both = ratings[[first, second]].dropna()
         row = {"class": first, "other_class": second, "n": len(both)}
         if len(both) > 3 and (both.std() > 1e-9).all():
-            test = stats.pearsonr(*both.to_numpy().T)
-            low, high = test.confidence_interval()
-            row |= {"r": test.statistic, "ci_low": low, "ci_high": high, "p": test.pvalue}
+            r, freedom = pearson(both[first], both[second]), len(both) - 2
+            low, high = fisher_interval(r, len(both))
+            # Student's test of r, in a form that also holds where r is 1.
+            p = float(special.betainc(freedom / 2, 0.5, 1 - r**2))
+            row |= {"r": r, "ci_low": low, "ci_high": high, "p": p}
             if answers is not None:
-                row |= _clustered_r(both, answers.loc[both.index]) | {"p_naive": test.pvalue}
+                row |= _clustered_r(both, answers.loc[both.index]) | {"p_naive": p}
         rows.append(row)
     columns = ["class", "other_class", "n", "r", "ci_low", "ci_high", "p", "p_naive"]
     return with_holm(pd.DataFrame(rows, columns=columns))
 
 
 def _clustered_r(both: pd.DataFrame, answers: pd.DataFrame) -> dict[str, float]:
-    x, y = stats.zscore(both.to_numpy()).T
+    x, y = ((both - both.mean()) / both.std(ddof=0)).to_numpy().T
     r = float(np.mean(x * y))
     influence = (x * y - r * (x**2 + y**2) / 2) / len(x)
     return infer(Statistic(r, answers, influence)).within(SIGNED).columns("r")

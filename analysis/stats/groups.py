@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from analysis.stats.inference import with_holm
 
@@ -33,8 +33,22 @@ def _compare(low: np.ndarray, high: np.ndarray) -> list[np.ndarray]:
     sizes = [group.count(axis=0) for group in groups]
     means = [np.ma.filled(group.mean(axis=0), np.nan) for group in groups]
     spreads = [np.ma.filled(group.std(axis=0, ddof=1), np.nan) for group in groups]
-    u, p = np.full((2, low.shape[1]), np.nan)
-    if (both := np.minimum(*sizes) > 0).any():
-        samples = low[:, both], high[:, both]
-        u[both], p[both] = stats.mannwhitneyu(*samples, method="asymptotic", nan_policy="omit")
-    return [*sizes, *means, *spreads, u, p]
+    tests = [
+        _mann_whitney(a.compressed(), b.compressed())
+        for a, b in zip(groups[0].T, groups[1].T, strict=True)
+    ]
+    return [*sizes, *means, *spreads, *np.transpose(tests)]
+
+
+def _mann_whitney(low: np.ndarray, high: np.ndarray) -> tuple[float, float]:
+    """U and p, as SciPy gives them. Loading scipy.stats would hold up a report's first figures."""
+    pairs, people = len(low) * len(high), len(low) + len(high)
+    if not pairs:
+        return np.nan, np.nan
+    _, places, ties = np.unique(np.r_[low, high], return_inverse=True, return_counts=True)
+    mean_ranks = ties.cumsum() - (ties - 1) / 2
+    u = mean_ranks[places[: len(low)]].sum() - len(low) * (len(low) + 1) / 2
+    variance = pairs / 12 * (people + 1 - (ties**3 - ties).sum() / (people * (people - 1)))
+    if len(ties) == 1:
+        return u, 1.0
+    return u, min(1.0, 2 * special.ndtr((0.5 - abs(u - pairs / 2)) / np.sqrt(variance)))

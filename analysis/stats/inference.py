@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
+
+from analysis.vision import scores
 
 ALPHA = 0.05
 Z = float(special.ndtri(1 - ALPHA / 2))
@@ -167,12 +168,6 @@ def wilson(share: ArrayLike, n: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return np.vectorize(_wilson, otypes=[float, float])(hits, n)
 
 
-@lru_cache(maxsize=4096)
 def _wilson(hits: float, n: int) -> tuple[float, float]:
     """Where ties make `hits` a fraction, the interval covers the whole numbers on both sides."""
-    # This import takes half a second, which other users of this module are spared.
-    from scipy.stats import binomtest
-
-    low = binomtest(math.floor(hits), int(n)).proportion_ci(1 - ALPHA, "wilson").low
-    high = binomtest(math.ceil(hits), int(n)).proportion_ci(1 - ALPHA, "wilson").high
-    return low, high
+    return scores.wilson(math.floor(hits), n)[0], scores.wilson(math.ceil(hits), n)[1]

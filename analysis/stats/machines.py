@@ -1,7 +1,7 @@
 """People beside classifiers, on the same photos."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -18,17 +18,20 @@ COLUMNS = [
 ]
 
 
-def machine_labels(
-    answers: pd.DataFrame, predictions: pd.DataFrame
-) -> Iterator[tuple[str, pd.Series]]:
+def machine_labels(answers: pd.DataFrame, predictions: pd.DataFrame) -> dict[str, pd.Series]:
     """Each classifier's label for the photo of each answer; missing where it gave none."""
-    images = answers["image"].astype("category").cat
-    photos = images.categories.get_indexer(pd.Index(predictions["image"]))
-    by_classifier = predictions.assign(photo=photos).groupby("classifier", sort=False)
-    for classifier, own in by_classifier:
-        by_photo = own[own["photo"] >= 0].set_index("photo")["label"]
-        labels = by_photo.reindex(images.codes).astype(str)
-        yield str(classifier), labels.set_axis(answers.index)
+    photo_of_answer, images = pd.factorize(answers["image"])
+    photo = pd.Index(images).astype(str).get_indexer(pd.Index(predictions["image"]))
+    classifier, names = pd.factorize(predictions["classifier"])
+    label, labels = pd.factorize(predictions["label"])
+    # By classifier and photo, the label's place in `labels`, or -1.
+    given, judged = np.full((len(names), len(images)), -1), photo >= 0
+    given[classifier[judged], photo[judged]] = label[judged]
+    texts = pd.Index(labels).astype(str).array
+    return {
+        str(name): pd.Series(texts.take(own[photo_of_answer], allow_fill=True), answers.index)
+        for name, own in zip(names, given, strict=True)
+    }
 
 
 def is_right(answers: pd.DataFrame, labels: pd.Series) -> pd.Series:
@@ -44,15 +47,15 @@ def mcnemar_p(only_first: int, only_second: int) -> float:
     return min(1.0, 2 * float(special.bdtr(min(only_first, only_second), total, 0.5)))
 
 
-def human_vs_machine(answers: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
-    """A row per classifier, on the answers whose photo it labelled.
+def human_vs_machine(answers: pd.DataFrame, labels_of: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """A row for each classifier of `machine_labels`, on the answers whose photo it labelled.
 
     `difference` is machine minus human, with a t interval and test over participants.
     """
     answers = answers.filter(["participant", "image", "picture", "true_class", "correct"])
     answers = answers.astype({"true_class": str})
     rows = []
-    for classifier, labels in machine_labels(answers, predictions):
+    for classifier, labels in labels_of.items():
         right = is_right(answers, labels).dropna()
         if len(right):
             rows.append((classifier, *_compare(answers.loc[right.index], right.to_numpy())))

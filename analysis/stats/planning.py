@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from analysis.stats.inference import ALPHA
 
@@ -48,18 +48,18 @@ class Precision:
     @property
     def margin(self) -> float:
         """Half of the 95% interval."""
-        return float(stats.t.isf(ALPHA / 2, self.df)) * self.se
+        return float(special.stdtrit(self.df, 1 - ALPHA / 2)) * self.se
 
     def power(self, difference: float) -> float:
         """At Holm's strictest step, which holds when this is the only true effect."""
         # The two tails of a t test are the one tail of its square.
-        critical = stats.f.isf(ALPHA / self.tests, 1, self.df)
-        return float(stats.ncf.sf(critical, 1, self.df, (difference / self.se) ** 2))
+        critical = special.fdtri(1, self.df, 1 - ALPHA / self.tests)
+        return float(1 - special.ncfdtr(1, self.df, (difference / self.se) ** 2, critical))
 
     @property
     def detectable(self) -> float:
         """The difference that is found with the wanted power."""
-        quantiles = stats.t.isf([ALPHA / self.tests / 2, 1 - WANTED_POWER], self.df)
+        quantiles = special.stdtrit(self.df, [1 - ALPHA / self.tests / 2, WANTED_POWER])
         return float(quantiles.sum()) * self.se
 
 

@@ -150,6 +150,11 @@ class Twin(TaskTwin):
         answers = with_design(self.export, self.main, self.main["correct"])
         if answers.empty:
             return []
+        # Only conditions are compared with machines by way of this measure.
+        models = self._machines_on(answers) if answers["condition"].nunique() > 1 else {}
+        return [Measure(ACCURACY, "Accuracy", SHARE, answers, models)]
+
+    def _machines_on(self, answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
         photos = answers.drop_duplicates(["version", "condition"])
         classified, models = self.results.classified, {}
         for name, own in classified.predictions.groupby("classifier", sort=False):
@@ -158,8 +163,7 @@ class Twin(TaskTwin):
             models[str(name)] = rows.dropna(subset="value")
         # Figures have room for a few: the reference, and then those that took the study.
         first = [name for name in (classified.reference, *self.models) if name in models]
-        models = {name: models[name] for name in [*first, *models]}
-        return [Measure(ACCURACY, "Accuracy", SHARE, answers, models)]
+        return {name: models[name] for name in [*first, *models]}
 
     def without(self, flagged: pd.Series) -> str:
         rest = self.main[~flagged]

@@ -1,5 +1,6 @@
 """From started to counted, and who the counted are."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
@@ -115,9 +116,10 @@ def _counts(
     for value in sorted(set(given.dropna()) - set(names)):
         names[value] = f"{value:g}" if isinstance(value, float) else str(value)
     answers = given.map(names).astype(object).fillna(empty).to_numpy()
-    table = pd.crosstab(answers, people["arm"].loc[given.index].to_numpy())
-    order = [name for name in dict.fromkeys([*names.values(), empty]) if name in table.index]
-    return table.reindex(order, columns=arms, fill_value=0).rename_axis("answer", columns=None)
+    tally, present = Counter(zip(answers, people["arm"][given.index], strict=True)), set(answers)
+    order = [name for name in dict.fromkeys([*names.values(), empty]) if name in present]
+    rows = [[tally[name, arm] for arm in arms] for name in order]
+    return pd.DataFrame(rows, pd.Index(order, name="answer"), arms)
 
 
 def _figure(export: Export, counts: dict[str, pd.DataFrame]) -> Figure:

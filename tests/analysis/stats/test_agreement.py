@@ -11,7 +11,7 @@ from sklearn.metrics import cohen_kappa_score, roc_auc_score
 from analysis.stats import confidence
 from analysis.stats.agreement import cohen_kappa, confusion, error_consistency
 from analysis.stats.inference import infer
-from analysis.stats.machines import human_vs_machine, mcnemar_p
+from analysis.stats.machines import human_vs_machine, machine_labels, mcnemar_p
 
 
 def test_confusion_keeps_classes_never_chosen_and_labels_that_are_no_class():
@@ -53,7 +53,7 @@ def test_a_classifier_is_compared_only_on_the_photos_that_it_labelled(answers):
     known = answers.iloc[:90]
     predictions = known[["image"]].assign(classifier="oracle", label=known["true_class"])
 
-    row = human_vs_machine(answers, predictions).iloc[0]
+    row = human_vs_machine(answers, machine_labels(answers, predictions)).iloc[0]
 
     assert (row["n"], row["machine_accuracy"], row["only_human"]) == (90, 1, 0)
     assert row["human_accuracy"] == pytest.approx(known["correct"].mean())

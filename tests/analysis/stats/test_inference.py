@@ -8,10 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.power import TTestPower
 from statsmodels.stats.proportion import proportion_confint
 
+from analysis.stats.confidence import correlations
+from analysis.stats.groups import group_comparisons
 from analysis.stats.inference import holm, infer, mean_of_people, wilson
 from analysis.stats.means import mean_table
+from analysis.stats.planning import Precision
 
 
 def test_a_mean_has_students_interval_over_participants_with_unequal_answers(answers):
@@ -76,3 +80,35 @@ def test_wilson_equals_statsmodels():
     expected = proportion_confint(np.array([0, 3, 10]), 10, method="wilson")
 
     assert np.allclose(wilson([0, 0.3, 1], 10), expected)
+
+
+SHARES = st.lists(st.sampled_from([0, 0.25, 0.5, 1, math.nan]), min_size=1, max_size=12)
+
+
+@given(SHARES, SHARES)
+def test_mann_and_whitneys_test_equals_scipys(low, high):
+    sides = pd.DataFrame({"age": [0] * len(low) + [1] * len(high)})
+
+    found = group_comparisons(pd.DataFrame({"all": low + high}, dtype=float), sides).iloc[0]
+
+    known = [[share for share in side if not math.isnan(share)] for side in (low, high)]
+    expected = stats.mannwhitneyu(*known, method="asymptotic") if all(known) else [math.nan] * 2
+    assert [found["u"], found["p"]] == pytest.approx(list(expected), nan_ok=True)
+
+
+@pytest.mark.parametrize("second", [[2, 1, 4, 3, 7, 5], [9, 7, 8, 2, 3, 3], [2, 4, 6, 8, 10, 12]])
+def test_a_correlation_equals_scipys(second):
+    expected = stats.pearsonr(range(6), second)
+
+    found = correlations(pd.DataFrame({"a": range(6), "b": second})).iloc[0]
+
+    numbers = [*expected, *expected.confidence_interval()]
+    assert list(found[["r", "p", "ci_low", "ci_high"]]) == pytest.approx(numbers, abs=1e-9)
+
+
+@pytest.mark.parametrize(("people", "tests"), [(4, 1), (30, 1), (200, 12)])
+def test_power_equals_statsmodels(people, tests):
+    planned = Precision(1 / math.sqrt(people), people - 1, tests)
+
+    assert planned.power(0.3) == pytest.approx(TTestPower().power(0.3, people, 0.05 / tests))
+    assert planned.margin == pytest.approx(stats.t.ppf(0.975, people - 1) / math.sqrt(people))
