@@ -13,7 +13,7 @@ import pytest
 from django.core.management import call_command, get_commands, load_command_class
 
 from analysis.classifiers.training import train
-from analysis.report import drawing
+from analysis.report import drawing, painters
 from labelling.design import validate_study
 from labelling.fieldwork.simulation import simulate
 from labelling.photos.importing import import_images
@@ -99,7 +99,7 @@ def quick_figures(monkeypatch):
         for file, content in zip(files, drawn[key], strict=True):
             file.write_bytes(content)
 
-    monkeypatch.setattr(drawing, "PAINTERS", 1)
+    monkeypatch.setattr(painters, "PAINTERS", 0)
     monkeypatch.setattr(drawing, "DPI", 30)
     monkeypatch.setattr(drawing, "save", save_once)
 

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING
 from analysis.report.exported_design import read_export
 from analysis.report.outline import sections_of
 from analysis.report.page import write_page
-from analysis.report.sections import (
-    summary,
-)
+from analysis.report.sections import summary
 from analysis.taskkinds.base import twins_of
 from labelling.lib.folders import check_writable, staged
 from labelling.lib.progress import Progress, silent

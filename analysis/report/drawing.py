@@ -1,22 +1,15 @@
-"""The look of all figures, and saving one. This runs in worker processes, the painters."""
+"""The look of all figures, and saving one."""
 
 import logging
 import threading
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from joblib import Parallel, cpu_count, delayed
 
 from analysis.report import fonts
 from analysis.report.charts import INK, MUTED, PALETTE, Chart
 
 DPI = 200
-# Each painter takes a second to load matplotlib, so more than four would not pay.
-PAINTERS = min(cpu_count(), 4)
 STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.color": INK,
@@ -48,7 +41,7 @@ STYLE: dict[Any, Any] = {
     # TrueType. Publishers reject the default, Type 3.
     "pdf.fonttype": 42,
 }
-# matplotlib's settings belong to the process, and on one core reports draw in their own threads.
+# matplotlib's settings belong to the process, and several threads may be writing reports.
 _drawing = threading.Lock()
 
 
@@ -56,19 +49,9 @@ def prepare() -> None:
     """Load matplotlib, ahead of the first figure."""
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     import matplotlib.backends.backend_agg
-    import matplotlib.backends.backend_pdf
     import matplotlib.figure  # noqa: F401
 
-    fonts.installed()
-
-
-@contextmanager
-def painters_starting() -> Iterator[None]:
-    """The painters load matplotlib on the other cores, while the caller loads its own libraries."""
-    with ThreadPoolExecutor(1) as background:
-        if PAINTERS > 1:
-            background.submit(Parallel(PAINTERS), [delayed(prepare)()] * PAINTERS)
-        yield
+    import analysis.report.figure_files  # noqa: F401
 
 
 def save(chart: Chart, stem: Path, mark: str = "") -> None:
@@ -77,6 +60,8 @@ def save(chart: Chart, stem: Path, mark: str = "") -> None:
     from matplotlib import rc_context, rcParamsDefault
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+
+    from analysis.report.figure_files import write_pdf, write_png
 
     # A chart is plain data, so its repr holds all its words.
     families, missing = fonts.needed_for(repr(chart))
@@ -97,5 +82,5 @@ def save(chart: Chart, stem: Path, mark: str = "") -> None:
         figure.set_layout_engine(None)
         if mark:
             figure.text(0.995, below / 4, mark, ha="right", size=7.5, color="#a3431b")
-        figure.savefig(f"{stem}.png", pil_kwargs={"compress_level": 3})
-        figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+        write_png(figure, Path(f"{stem}.png"))
+        write_pdf(figure, Path(f"{stem}.pdf"))

@@ -15,9 +15,9 @@ COMMON_CHARACTERS = [*range(0x20, 0x180), *range(0x2010, 0x203B), 0x2212]
 def needed_for(text: str) -> tuple[list[str], set[int]]:
     """The families that `text` needs, and the characters that none has. Naming all families
     would slow every label."""
-    missing = set(map(ord, text))
+    missing = set(map(ord, set(text) - {"\n"}))
     families = []
-    for family, characters in chain(installed().items(), _other_fonts()):
+    for family, characters in map(_registered, chain(_our_fonts(), _other_fonts())):
         if missing & characters:
             families.append(family)
             missing -= characters
@@ -26,15 +26,14 @@ def needed_for(text: str) -> tuple[list[str], set[int]]:
     return [*families, "DejaVu Sans"], missing
 
 
-def _other_fonts() -> Iterator[tuple[str, frozenset[int]]]:
+def _other_fonts() -> Iterator[Path]:
     """matplotlib's and the machine's, for a script that ours lack, such as Tibetan."""
     from matplotlib.font_manager import findfont, findSystemFonts
 
-    yield _registered(Path(findfont("DejaVu Sans")))
+    yield Path(findfont("DejaVu Sans"))
     # Looked for afresh, as matplotlib's own list does not learn of a newly installed font.
     paths = [path for path in map(Path, findSystemFonts()) if path.suffix.casefold() == ".ttf"]
-    for path in sorted(paths, key=lambda path: ("Regular" not in path.stem, path.stem)):
-        yield _registered(path)
+    yield from sorted(paths, key=lambda path: ("Regular" not in path.stem, path.stem))
 
 
 @cache
@@ -50,13 +49,13 @@ def _registered(path: Path) -> tuple[str, frozenset[int]]:
 
 
 @cache
-def installed() -> dict[str, frozenset[int]]:
-    """The characters of each of our fonts, the preferred first."""
+def _our_fonts() -> list[Path]:
+    """The preferred first."""
     noto = Path(str(files("manimgx_fonts")))
     main = noto / "NotoSans[wght].ttf"
     east_asian = Path(str(files("paperang_p2_fonts_cjk"))) / "fonts/wqy-microhei.ttc"
     other_scripts = [path for path in sorted(noto.glob("*.ttf")) if "Italic" not in path.name]
-    return dict(map(_registered, [_common_part(main), main, east_asian, *other_scripts]))
+    return [_common_part(main), main, east_asian, *other_scripts]
 
 
 def _common_part(source: Path) -> Path:

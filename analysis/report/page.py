@@ -3,15 +3,13 @@
 import base64
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from django.template.loader import render_to_string
-from joblib import Parallel, delayed
 from PIL import Image
 
-from analysis.report import drawing
 from analysis.report.charts import WIDTH, Chart, photo_grid
 from analysis.report.elements import (
     Element,
@@ -23,6 +21,7 @@ from analysis.report.elements import (
     Table,
     joined,
 )
+from analysis.report.painters import Job, drawing_meanwhile
 from analysis.report.printing import latex, lay_out
 from labelling.lib.progress import Progress, silent
 from labelling.lib.table_writer import write_frame
@@ -45,39 +44,19 @@ def write_page(
     `mark`, such as "Simulated data", goes on the page and on every table and figure.
     """
     page = _Page(folder, mark)
-    _draw((chart for section in sections for chart in page.add(section)), page, progress)
-    page.write_tables()
+    with drawing_meanwhile(progress) as draw:
+        for section in sections:
+            for name, chart in page.add(section):
+                draw(Job(chart, folder / "figures" / name, mark))
+        page.write_tables()
     for element in page.figures:
-        element["source"] = _inline(
-            "png", (folder / "figures" / f"{element['name']}.png").read_bytes()
-        )
+        if "pictures" not in element:
+            drawn = folder / "figures" / f"{element['name']}.png"
+            element["source"] = _inline("png", drawn.read_bytes())
     context = {"title": title, "lead": lead, "mark": mark, "sections": page.sections}
     path = folder / filename
     path.write_text(render_to_string("report/page.html", context), encoding="utf-8")
     return path
-
-
-def _draw(charts: Iterator[tuple[str, Chart]], page: "_Page", progress: Progress) -> None:
-    """Whatever fails here, the painters finish first: other reports may be sharing them."""
-    painters, failures = drawing.PAINTERS, []
-
-    def jobs() -> Iterator[Any]:
-        yield from (delayed(drawing.prepare)() for _ in range(painters))
-        try:
-            for name, chart in charts:
-                yield delayed(drawing.save)(chart, page.folder / "figures" / name, page.mark)
-        except Exception as failure:
-            failures.append(failure)
-
-    drawn = Parallel(painters, pre_dispatch="all", batch_size=1, return_as="generator")(jobs())
-    try:
-        for done, _ in enumerate(drawn, start=1 - painters):
-            if done > 0 and not failures:
-                progress("Drawing figures", done, len(page.figures))
-    finally:
-        list(drawn)
-    if failures:
-        raise failures[0]
 
 
 class _Page:

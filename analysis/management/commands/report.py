@@ -38,9 +38,9 @@ class Command(command.Command):
         return not options["export"]
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from analysis.report.drawing import painters_starting
+        from analysis.report.painters import painters_started
 
-        with painters_starting():
+        with painters_started():
             page = self._write(options)
         self.stdout.write(f"Wrote {page}")
 

@@ -16,6 +16,8 @@ from analysis.report.charts.parts import (
     wrapped,
 )
 
+PHOTOS_ACROSS = 6
+
 
 def heat_maps(
     panels: Mapping[str, ArrayLike],
@@ -86,22 +88,25 @@ def _write_cell(axes: Any, row: int, column: int, value: float, grid: _Grid) -> 
     axes.text(column + 0.5, row + 0.5, text.replace("-", "−"), **look, **place)
 
 
-def photo_grid(pictures: Sequence[tuple[bytes, str]], across: int = 6) -> Chart:
-    down = math.ceil(len(pictures) / across)
-    return Chart(partial(_photo_grid, list(pictures), across, down), WIDTH, down * 1.65)
+def photo_grid(pictures: Sequence[tuple[bytes, str]]) -> Chart:
+    """JPEG files with their captions."""
+    down = math.ceil(len(pictures) / PHOTOS_ACROSS)
+    return Chart(partial(_photo_grid, list(pictures), down), WIDTH, down * 1.65)
 
 
-def _photo_grid(pictures: list[tuple[bytes, str]], across: int, down: int, figure: Any) -> None:
-    from PIL import Image, ImageOps
+def _photo_grid(pictures: list[tuple[bytes, str]], down: int, figure: Any) -> None:
+    from PIL import Image
 
-    # One picture on one pair of axes draws several times faster than axes for each.
+    from analysis.report.charts.photo_artist import PhotoArtist
+
+    # All photos are on one pair of axes, which draws several times faster than axes for each.
     step, side, drop = 232, 220, 330
-    sheet = Image.new("RGB", (step * across, drop * down), "white")
-    axes = figure.add_subplot(frame_on=False, xticks=[], yticks=[])
+    axes = figure.add_subplot(xlim=(0, step * PHOTOS_ACROSS), ylim=(drop * down, 0), aspect=1)
+    axes.set_axis_off()
     for number, (jpeg, caption) in enumerate(pictures):
-        left, top = number % across * step + 6, number // across * drop + 6
-        photo = ImageOps.pad(Image.open(io.BytesIO(jpeg)), (side, side), color="white")
-        sheet.paste(photo, (left, top))
+        row, column = divmod(number, PHOTOS_ACROSS)
+        left, top = column * step + 6, row * drop + 6
+        corners = [(left, top + side), (left + side, top)]
+        axes.add_artist(PhotoArtist(Image.open(io.BytesIO(jpeg)), corners))
         text = "\n".join(wrapped(caption.splitlines()[:4], 28, 1))
         axes.text(left, top + side + 8, text, size=5.5, va="top", in_layout=False)
-    axes.imshow(sheet, interpolation="none")

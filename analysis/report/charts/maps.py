@@ -41,6 +41,8 @@ def _pictured(places: np.ndarray, pictures: dict[int, Path], tallness: float, fi
     from PIL import Image, ImageOps
     from scipy.optimize import linear_sum_assignment
 
+    from analysis.report.charts.photo_artist import PhotoArtist
+
     across = math.ceil(math.sqrt(CELLS_PER_PHOTO * len(pictures) / tallness))
     across = max(across, FEWEST_CELLS_ACROSS)
     down, side = round((across - 1) * tallness) + 1, SHEET_PIXELS // across
@@ -52,5 +54,6 @@ def _pictured(places: np.ndarray, pictures: dict[int, Path], tallness: float, fi
         with Image.open(path) as photo:
             small = ImageOps.pad(photo.convert("RGB"), (side - 4, side - 4), color="white")
         sheet.paste(small, (int(cell[0]) * side + 2, int(cell[1]) * side + 2))
-    axes = figure.add_subplot(frame_on=False, xticks=[], yticks=[])
-    axes.imshow(sheet, interpolation="none")
+    axes = figure.add_subplot(xlim=(0, across), ylim=(0, down), aspect=1)
+    axes.set_axis_off()
+    axes.add_artist(PhotoArtist(sheet, [(0, 0), (across, down)]))

@@ -3,6 +3,7 @@ import pytest
 from analysis.report.elements import Figure, Gallery, Notice, Table
 from analysis.report.exported_design import read_export
 from analysis.report.outline import sections_of
+from analysis.report.painters import painters_started
 from analysis.taskkinds.base import twins_of
 from benchmarks.report_synthetic import Effects, simulate, write_export
 from labelling.design import template
@@ -35,6 +36,13 @@ class Outline:
         self.brief = "\n".join(e for e in sections[0].elements if isinstance(e, str))
         sentences = [figure.sentence for figure in self.figures.values()]
         self.text = "\n".join([*(e for e in elements if isinstance(e, str)), *sentences])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_painters():
+    """So that not every report waits for matplotlib to load."""
+    with painters_started():
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -12,6 +13,7 @@ from analysis.report import charts, drawing
 from analysis.report.elements import Figure, Gallery, Picture, Section, Table
 from analysis.report.page import write_page
 from labelling.lib.tables import read_table
+from tests.builders import noise
 
 TEXTS = ["=1+1", "NA", "007", "<b>", r"50% & \more_", "[x] $^~#{", "*a\nb"]
 CHART = charts.bars([r"$\oops$", "下厨房"], {"_a": [1, 2], "b": [2, 1]}, "50% & more")
@@ -55,6 +57,42 @@ def test_every_figure_is_a_png_and_a_pdf(folder):
     names = {path.name for path in (folder / "figures").iterdir()}
 
     assert names == {"bars.png", "bars.pdf", "photos.png", "photos.pdf"}
+
+
+@pytest.fixture
+def gallery(tmp_path):
+    """Of one photo, twice as wide as high, whose upper half is red and whose lower is blue."""
+    photo = Image.new("RGB", (80, 40), "blue")
+    photo.paste("red", (0, 0, 80, 20))
+    # More colours than a palette holds, as a real photo has.
+    photo.paste(noise(1).resize((60, 6)), (10, 3))
+    photo.save(file := io.BytesIO(), "PNG")
+    drawing.save(charts.photo_grid([(file.getvalue(), "")]), tmp_path / "gallery")
+    return tmp_path / "gallery"
+
+
+def test_a_photo_is_upright_and_keeps_its_shape(gallery):
+    pixels = np.asarray(Image.open(gallery.with_suffix(".png")))
+    red, blue = (np.argwhere((pixels == rgb).all(axis=2)) for rgb in ([255, 0, 0], [0, 0, 255]))
+    (top, left), (bottom, right) = red.min(axis=0), blue.max(axis=0)
+    assert red[:, 0].max() < blue[:, 0].min()
+    assert (right - left) / (bottom - top) == pytest.approx(2, rel=0.05)
+    # The first of six in a row.
+    assert right / pixels.shape[1] == pytest.approx(1 / 6, abs=0.02)
+
+
+def test_the_pdf_holds_the_photo_likewise(gallery):
+    """A PDF compresses a photo's pixels as a PNG does."""
+    pdf = gallery.with_suffix(".pdf").read_bytes()
+    pattern = rb"/Subtype /Image\s+/Width (\d+)\s+/Height (\d+).*?stream\n(.*?)\nendstream"
+    width, height, compressed = re.search(pattern, pdf, re.DOTALL).groups()
+    size = int(width), int(height)
+
+    photo = Image.frombytes("RGB", size, compressed, "zip", "RGB")
+
+    middle = size[0] // 2
+    column = [photo.getpixel((middle, size[1] * part // 16)) for part in (2, 7, 9, 14)]
+    assert column == [(255, 255, 255), (255, 0, 0), (0, 0, 255), (255, 255, 255)]
 
 
 def test_the_mark_is_in_every_caption(folder):
