@@ -16,9 +16,18 @@ FEWEST_SPLITS, MOST_SPLITS, RATINGS_IN_ALL_SPLITS = 10, 200, 1_000_000
 
 
 def norms(ratings: pd.DataFrame, column: str, ends: tuple[float, float]) -> pd.DataFrame:
-    """Each photo's mean, with Student's interval over its raters, which stops at the `ends`."""
+    """Each photo's mean, with Student's interval over its raters, which stops at the `ends`.
+
+    That a photo's few ratings are all alike does not make its mean certain. Its interval takes the
+    spread of the ratings around their means over all photos, and is missing if they have none.
+    """
     table = ratings.groupby("image")[column].agg(n="count", mean="mean", sd="std").reset_index()
-    margin = special.stdtrit(table["n"] - 1, 1 - ALPHA / 2) * table["sd"] / np.sqrt(table["n"])
+    variance, freedom = table["sd"] ** 2, table["n"] - 1
+    pooled = (variance * freedom).sum() / max(freedom.sum(), 1)
+    alike = variance <= NO_VARIANCE
+    variance = variance.mask(alike, pooled if pooled > NO_VARIANCE else math.nan)
+    freedom = freedom.mask(alike, freedom.sum())
+    margin = special.stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance / table["n"])
     low, high = table["mean"] - margin, table["mean"] + margin
     return table.assign(ci_low=low.clip(*ends), ci_high=high.clip(*ends))
 

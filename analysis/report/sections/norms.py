@@ -21,6 +21,7 @@ from analysis.report.rated import WANTED_RELIABILITIES, RatedScale
 from analysis.report.sections import shared
 from analysis.stats import ratings
 from analysis.stats.frames import stacked
+from analysis.stats.inference import NO_VARIANCE
 from analysis.stats.variance import MOST_FOR_REML
 
 # Only this many scales get figures and galleries of their own. The tables have them all.
@@ -79,6 +80,8 @@ def norms(scales: Sequence[RatedScale]) -> Iterator[Element]:
     }
     printed = pd.DataFrame(shown).drop(columns=[] if len(scales[0].export.arms) > 1 else ["Arm"])
     note = "Intervals are over each photo's raters."
+    if (table["sd"] ** 2 <= NO_VARIANCE).any():
+        note += " Where these all gave the same rating, the spread is taken from all photos."
     yield Table("norms", "Norms", table, printed, note, NORMS_PRINTED, grouped=True)
 
 

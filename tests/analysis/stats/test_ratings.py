@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -111,6 +112,22 @@ def test_norms_have_students_interval_within_the_scale():
         [4, 6.5, low, high]
     )
     assert table["ci_high"].max() == 10
+
+
+def test_identical_ratings_take_their_interval_from_the_spread_within_all_photos():
+    table = long([*JUDGED, [0.7, 0.7, 0.7, None]])
+    # The analysis of variance with a mean for each photo has that spread as its residual.
+    expected = sm.OLS(table["y"], pd.get_dummies(table["image"], dtype=float)).fit().conf_int()
+
+    found = ratings.norms(table, "y", (-10, 10))
+
+    assert list(found.loc[6, ["ci_low", "ci_high"]]) == pytest.approx(list(expected.loc[6]))
+
+
+def test_where_no_ratings_vary_a_norm_has_no_interval():
+    found = ratings.norms(long([[3, 3, 3], [5, 5, None], [4, None, None]]), "y", (1, 7))
+
+    assert found[["ci_low", "ci_high"]].isna().all(axis=None)
 
 
 def test_in_a_complete_design_the_comparison_is_clarks_quasi_f():
