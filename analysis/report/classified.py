@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.report.export_reader import FROM_FILE, Export
-from analysis.report.measures import with_design
+from analysis.report.measures import photo_design
 from analysis.report.number_formats import some
 from labelling.lib.errors import Refusal, some_of
 from labelling.lib.table_writer import Column
@@ -79,7 +79,7 @@ class Classified:
                 f"({some_of(answers['label'][other].unique())})."
             )
         # Categories make every later grouping and comparison one of small integers.
-        answers["picture"] = with_design(self.export, answers, answers["correct"])["image"]
+        answers["picture"] = photo_design(self.export, answers)["image"]
         keys = ["participant", "arm", "image", "picture", "true_class", "label"]
         return answers.astype(dict.fromkeys(keys, "category"))
 

@@ -42,7 +42,7 @@ class Table:
     rows: int = 80
     grouped: bool = False
     block: str = ""
-    """Set by the report, in a study of several blocks."""
+    """Tells apart the tables of one name. The report sets it in a study of several blocks."""
 
 
 def joined(tables: Sequence[Table]) -> pd.DataFrame:

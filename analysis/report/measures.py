@@ -49,12 +49,9 @@ class Measure:
         return table
 
 
-def with_design(export: Export, rows: pd.DataFrame, value: pd.Series) -> pd.DataFrame:
-    """The rows that have a `value`, with it, their `condition`, and the person's `treatment`.
-
-    `image` becomes the base picture, as its versions are one photo to every test. The photo
-    itself is in `version`.
-    """
+def photo_design(export: Export, rows: pd.DataFrame) -> dict[str, pd.Series]:
+    """For each row's photo: its `condition`, its base picture as `image`, and itself as `version`.
+    The versions of a picture are one photo to every test."""
     version = rows["image"].astype(str)
 
     def of_photo(name: str) -> pd.Series:
@@ -64,12 +61,16 @@ def with_design(export: Export, rows: pd.DataFrame, value: pd.Series) -> pd.Data
             own = own.mask(own == "", version.map(export.photos[name]))
         return own.where(own != "")
 
-    design = {
-        "value": value,
+    return {
         "version": version,
         "image": of_photo("base").fillna(version),
         "condition": of_photo("condition").fillna(ORIGINAL),
     }
+
+
+def with_design(export: Export, rows: pd.DataFrame, value: pd.Series) -> pd.DataFrame:
+    """The rows that have a `value`, with it, their `photo_design`, and the person's `treatment`."""
+    design = {"value": value} | photo_design(export, rows)
     if "treatment" in export.people and "participant" in rows:
         design["treatment"] = rows["participant"].astype(str).map(export.people["treatment"])
     return rows.assign(**design).dropna(subset="value")

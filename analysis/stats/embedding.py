@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import optimize, sparse, special
 
 from analysis.stats.choices import Choices, hits, row_numbers
+from analysis.stats.permutation import pulls_differ
 from labelling.lib.progress import Progress, silent
 
 DIMENSIONS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32)
@@ -239,6 +240,28 @@ def embed(
     places = principal_axes(choices.centred(fitted(choices)))
     tell(to_try + FOLDS + 1)
     return Embedding(places, chosen, found, tried)
+
+
+def plain_map(choices: Choices, seed: int = 0) -> np.ndarray:
+    """With the usual setting, and so the same one for every group of people."""
+    setting = Setting(min(USUAL_DIMENSIONS, len(choices.names) - 1))
+    return principal_axes(choices.centred(Fitter(choices).fit(setting, seed=seed)))
+
+
+def groups_differ(choices: Choices, group_of_person: np.ndarray, seed: int = 0) -> float:
+    """The p-value of a test that groups of people, numbered from 0, have the same map."""
+    assert choices.person is not None
+    places, pairs = plain_map(choices, seed), Pairs(choices)
+    # A choice pulls its pair together, and pushes the other options' pairs apart.
+    surprise = -special.softmax(appeal(choices, places), axis=1)
+    surprise[:, 0] += 1
+    cells = pairs.of_option.ravel(), choices.person.repeat(choices.options)
+    by_pair = sparse.csr_array((surprise.ravel(), cells))
+    differences = pairs.difference @ places
+    directions = differences / _distances(differences)[:, None]
+    pulls = [pairs.difference.T @ (by_pair * along[:, None]) for along in directions.T]
+    information = np.tile(choices.appearances, len(pulls))
+    return pulls_differ(sparse.vstack(pulls, format="csr"), information, group_of_person, seed)
 
 
 def _as_good(losses: np.ndarray, lowest: np.ndarray) -> bool:

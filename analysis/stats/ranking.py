@@ -8,6 +8,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from analysis.stats.choices import Choices, hits
 from analysis.stats.inference import ALPHA, Z
+from analysis.stats.permutation import pulls_differ
 
 PRIOR_SD = 2.0
 """Of scores, in a group where some photo would otherwise get an endless one."""
@@ -16,7 +17,7 @@ NO_PRIOR = 1e-9
 TOLERANCE, MOST_STEPS = 1e-7, 100
 # The variances of a larger group are estimated from random draws, without inverting a matrix.
 LARGEST_INVERTED, DRAWS = 2000, 64
-FOLDS, PERMUTATIONS = 10, 999
+FOLDS = 10
 
 
 def without_maximum(choices: Choices) -> np.ndarray:
@@ -172,22 +173,10 @@ def held_out_hits(choices: Choices, seed: int = 0) -> np.ndarray:
     return found
 
 
-def arms_differ(choices: Choices, arm_of_person: np.ndarray, seed: int = 0) -> float:
-    """The p-value of a test that all arms, numbered from 0, have the same scores.
-
-    It measures how far each arm's people pull the common scores their own way, and compares
-    that with people dealt to the arms at random.
-    """
+def groups_differ(choices: Choices, group_of_person: np.ndarray, seed: int = 0) -> float:
+    """The p-value of a test that groups of people, numbered from 0, have the same scores."""
     assert choices.person is not None
     upset = _upsets(choices, scores(choices, always_prior=True))
-    pulls = _by_photo(choices, upset, choices.person)
     information = np.bincount(choices.photos.ravel(), np.repeat(upset * (1 - upset), 2)) + 1
-    mean_pull, sizes = pulls.mean(axis=1)[:, None], np.bincount(arm_of_person)
-    in_arm, random = np.eye(len(sizes))[arm_of_person], np.random.default_rng(seed)
-
-    def distance(membership: np.ndarray) -> float:
-        apart = pulls @ membership - mean_pull * sizes
-        return float((apart**2 / information[:, None] / sizes).sum())
-
-    dealt = np.array([distance(random.permutation(in_arm)) for _ in range(PERMUTATIONS)])
-    return float((1 + (dealt >= distance(in_arm) - 1e-12).sum()) / (PERMUTATIONS + 1))
+    pulls = _by_photo(choices, upset, choices.person)
+    return pulls_differ(pulls, information, group_of_person, seed)

@@ -79,6 +79,15 @@ class AnswerGroup(NamedTuple):
     answers: pd.DataFrame
 
 
+class Treated(NamedTuple):
+    """Whether treatments differ in a ranking or a map."""
+
+    deed: str
+    """What they may do differently, such as "rank the photos"."""
+    p: float
+    details: Part = tuple
+
+
 class TaskTwin:
     """One block's results.
 
@@ -151,6 +160,11 @@ class TaskTwin:
     def measures(self) -> list[Measure]:
         """Its main results that are a number for each answer, and have answers."""
         return []
+
+    def across_treatments(self, rows: pd.DataFrame) -> Treated | None:
+        """For a result that is no number for each answer. `rows` are the `main` rows of this block
+        and of those that other treatments get in its place, each with its `treatment`."""
+        return None
 
     def without(self, flagged: pd.Series) -> str:
         """A sentence on how its other main results change without these rows of `main`."""

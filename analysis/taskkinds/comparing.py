@@ -11,9 +11,10 @@ from analysis.report.chosen import typed_choices
 from analysis.report.number_formats import count, decimal, size_range, some
 from analysis.stats import model_agreement
 from analysis.stats.choices import Ceiling, Choices, noise_ceiling
+from analysis.stats.inference import FEWEST_IN_GROUP, codes
 from analysis.stats.model_agreement import Beside
 from analysis.stats.stability import SETTLED, Stability, expected_stability, unknowns
-from analysis.taskkinds.base import Implied, PlanOptions, TaskTwin
+from analysis.taskkinds.base import Implied, PlanOptions, TaskTwin, Treated
 from analysis.tidy.choices import choice_rows
 from labelling.assignment.candidates import candidates
 from labelling.assignment.runs import find_run
@@ -59,6 +60,20 @@ class ComparisonTwin(TaskTwin):
 
     def stability_sentence(self, stability: Stability) -> str:
         return stability.in_words(self.result, "people" if self.export.names_people else "answers")
+
+    def across_treatments(self, rows: pd.DataFrame) -> Treated | None:
+        treatments = rows.drop_duplicates("participant")["treatment"]
+        if treatments.nunique() < 2 or treatments.value_counts().min() < FEWEST_IN_GROUP:
+            return None
+        seen = rows.melt("treatment", self.block.image_columns, value_name="photo")
+        if seen.groupby("photo")["treatment"].nunique().max() < 2:
+            return None
+        choices = Choices.of(rows, self.block.image_columns, self.block.references)
+        return self._treated(rows, choices, codes(treatments))
+
+    def _treated(self, rows: pd.DataFrame, choices: Choices, of_person: np.ndarray) -> Treated:
+        """`of_person` has each person's treatment as a number."""
+        raise NotImplementedError
 
     def vectors(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The options are sorted by name, so that an item is the same however it was shown."""

@@ -7,6 +7,7 @@ from analysis.taskkinds.triplets import TripletTwin
 
 class Twin(TripletTwin):
     task, instruction = "most_like", "the one of two that was more like a reference"
+    role = "more like the reference"
 
     @classmethod
     def recognises(cls, table: pd.DataFrame) -> bool:

@@ -7,6 +7,7 @@ from analysis.taskkinds.triplets import TripletTwin
 
 class Twin(TripletTwin):
     task, instruction = "odd_one_out", "the one that was least like the other two"
+    role = "the odd one out"
 
     @classmethod
     def recognises(cls, table: pd.DataFrame) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from analysis.report.elements import Element
@@ -13,7 +14,7 @@ from analysis.stats.choices import Choices
 from analysis.stats.model_agreement import Beside
 from analysis.stats.split_half import measured_stability
 from analysis.stats.stability import Stability
-from analysis.taskkinds.base import Part
+from analysis.taskkinds.base import Part, Treated
 from analysis.taskkinds.comparing import ComparisonTwin
 
 
@@ -44,6 +45,10 @@ class Twin(ComparisonTwin):
         yield from choosing.held_out(self, hits, "ranking")
         yield from choosing.positions(self)
         yield from choosing.consistency(self, hits)
+
+    def _treated(self, rows: pd.DataFrame, choices: Choices, of_person: np.ndarray) -> Treated:
+        p = ranking.groups_differ(choices, of_person, self.spec.analysis.seed)
+        return Treated("rank the photos", p)
 
     def _scores(self, rows: pd.DataFrame) -> pd.Series:
         choices = self.choices_in(rows)

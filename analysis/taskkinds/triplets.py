@@ -1,7 +1,8 @@
 """What the report's sides of `odd_one_out` and `most_like` share."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,14 @@ from analysis.report.chosen import chosen_places
 from analysis.report.elements import Element, Unavailable
 from analysis.report.number_formats import some
 from analysis.report.sections import choosing, likeness
+from analysis.report.sections.triplet_conditions import TripletConditions
 from analysis.similarity import people
 from analysis.stats.choices import Choices
-from analysis.stats.embedding import FOLDS, Embedding, embed
+from analysis.stats.embedding import FOLDS, Embedding, embed, groups_differ
 from analysis.stats.model_agreement import Beside
 from analysis.stats.split_half import measured_stability
 from analysis.stats.stability import Stability
-from analysis.taskkinds.base import Part
+from analysis.taskkinds.base import Part, Treated
 from analysis.taskkinds.comparing import ComparisonTwin
 
 FEWEST_ANSWERS = 2 * FOLDS
@@ -25,6 +27,8 @@ FEWEST_ANSWERS = 2 * FOLDS
 class TripletTwin(ComparisonTwin):
     required = ("image_2", "image_3", "chosen")
     result = "map"
+    role: ClassVar[str]
+    """What a chosen photo was called."""
 
     @cached_property
     def features(self) -> dict[str, np.ndarray]:
@@ -50,6 +54,10 @@ class TripletTwin(ComparisonTwin):
         features, seed = self.features.get(self.start), self.spec.analysis.seed
         return embed(self.choices, features, seed, self.progress)
 
+    @cached_property
+    def conditions(self) -> TripletConditions:
+        return TripletConditions(self.export, self.answers, self.choices, self.role)
+
     def findings(self) -> Iterator[Element]:
         found, seed = self.embedding, self.spec.analysis.seed
         what = f"A map of {some(found.setting.dimensions, 'dimension')}"
@@ -58,16 +66,19 @@ class TripletTwin(ComparisonTwin):
         yield self.stability_sentence(stability)
         if self.features:
             yield people.finding(self.agreement)
+        yield from self.conditions.findings()
 
     def outline(self) -> dict[str, list[Part]]:
         if self.main.empty:
             return {}
         return {
-            "The map": [lambda: likeness.maps(self.export, self.choices, self.embedding)],
+            "The map": [lambda: likeness.maps(self.export, self.choices, self.embedding.places)],
             "How well the map predicts": [
                 lambda: choosing.held_out(self, self.embedding.hits, "map"),
+                lambda: self.conditions.held_out(self.embedding.hits),
                 lambda: likeness.dimensions(self.embedding, self.start),
             ],
+            "The conditions": [self.conditions.chosen],
             people.TITLE: [self._representations],
             "How people chose": [
                 lambda: choosing.positions(self),
@@ -83,6 +94,12 @@ class TripletTwin(ComparisonTwin):
                 "No features of these photos are stored, or the export is not a full one. Run "
                 "similarity evaluate on the collection, then make the report again."
             )
+
+    def _treated(self, rows: pd.DataFrame, choices: Choices, of_person: np.ndarray) -> Treated:
+        p = groups_differ(choices, of_person, self.spec.analysis.seed)
+        each = {str(key): self.choices_in(own) for key, own in rows.groupby("treatment")}
+        maps = partial(likeness.by_treatment, self.export, self.block.key, each)
+        return Treated("judge the photos' likeness", p, maps)
 
     def beside_people(self, model: pd.DataFrame) -> Iterator[Beside]:
         (same,) = super().beside_people(model)

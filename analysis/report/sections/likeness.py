@@ -1,6 +1,6 @@
 """The map of what people find alike, from choices among three."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -12,30 +12,52 @@ from analysis.report.export_reader import Export
 from analysis.report.number_formats import decimal, percent, some
 from analysis.report.sections import shared
 from analysis.stats.choices import Choices
-from analysis.stats.embedding import Embedding
+from analysis.stats.embedding import Embedding, plain_map
+from analysis.stats.frames import stacked
 
-GROUPS_SHOWN, PHOTOS_SHOWN = 4, 200
+GROUPS_SHOWN, TREATMENTS_SHOWN, PHOTOS_SHOWN = 4, 4, 200
 
 
-def maps(export: Export, choices: Choices, embedding: Embedding) -> Iterator[Element]:
-    places, groups = embedding.places, choices.groups.max() + 1
-    if groups > 1:
+def maps(export: Export, choices: Choices, places: np.ndarray) -> Iterator[Element]:
+    if (groups := choices.groups.max() + 1) > 1:
         yield (
             f"The photos fall into {groups:,} groups that no triplet connects. Each has its own "
             "map, and a distance between two groups means nothing. The largest are drawn."
         )
     for group in range(min(groups, GROUPS_SHOWN)):
-        members = choices.groups == group
         name, caption = (f"-{group + 1}", f" in group {group + 1}") if groups > 1 else ("", "")
-        sentence, chart = _map(export, choices.names[members], places[members])
+        sentence, chart = _map(export, choices, places, group)
         yield Figure(f"map{name}", f"What people find alike{caption}", sentence, chart)
+    yield Table("embedding", "Each photo's place on the map", _table(choices, places), rows=0)
+
+
+def by_treatment(export: Export, block: str, choices: Mapping[str, Choices]) -> Iterator[Element]:
+    """A map from each treatment's answers alone. `block` keeps the files of blocks apart."""
+    titles, tables = {own.key: own.title for own in export.spec.treatments}, {}
+    for number, (treatment, own) in enumerate(choices.items(), start=1):
+        places = plain_map(own, export.spec.analysis.seed)
+        tables[treatment] = _table(own, places)
+        if number <= TREATMENTS_SHOWN:
+            caption = f"What people find alike with {titles.get(treatment, treatment)}"
+            caption += ", in the largest group of photos" if own.groups.any() else ""
+            sentence, chart = _map(export, own, places, group=0)
+            yield Figure(f"{block}-treatment_map-{number}", caption, sentence, chart)
+    caption = "Each photo's place on each treatment's map"
+    yield Table(
+        "embedding_by_treatment", caption, stacked(tables, "treatment"), rows=0, block=block
+    )
+
+
+def _table(choices: Choices, places: np.ndarray) -> pd.DataFrame:
     table = pd.DataFrame(places, columns=[f"d{n + 1}" for n in range(places.shape[1])])
     table.insert(0, "image", choices.names)
-    table = table.assign(group=choices.groups + 1).sort_values(["group", "image"])
-    yield Table("embedding", "Each photo's place on the map", table, rows=0)
+    return table.assign(group=choices.groups + 1).sort_values(["group", "image"])
 
 
-def _map(export: Export, names: pd.Index, places: np.ndarray) -> tuple[str, charts.Chart]:
+def _map(
+    export: Export, choices: Choices, places: np.ndarray, group: int
+) -> tuple[str, charts.Chart]:
+    names, places = choices.names[choices.groups == group], places[choices.groups == group]
     rows = pd.Series(np.arange(len(names)).astype(str), names)
     drawn = rows.sample(frac=1, random_state=export.spec.analysis.seed)
     pictures = {

@@ -146,7 +146,7 @@ class Rankings:
             return
         arm_of_person = self.answers.drop_duplicates("participant")["arm"]
         if self.export.names_people and arm_of_person.value_counts().min() >= FEWEST_IN_GROUP:
-            p = ranking.arms_differ(self.choices, codes(arm_of_person), self.seed)
+            p = ranking.groups_differ(self.choices, codes(arm_of_person), self.seed)
             verdict = "The arms rank" if p < ALPHA else "There is no clear sign that the arms rank"
             yield f"{verdict} the photos differently (permutation test over people, {p_is(p)})."
         else:

@@ -14,13 +14,12 @@ from analysis.report.measures import BOTH_SAMPLED, Measure
 from analysis.report.number_formats import count, listed, p_is, with_spans
 from analysis.report.sections import shared
 from analysis.report.sections.conditions import HOLM, MEASURES_PICTURED, printed_tests, verdict
-from analysis.stats import crossed, ranking
-from analysis.stats.choices import Choices
+from analysis.stats import crossed
 from analysis.stats.conditions import in_order
 from analysis.stats.frames import stacked
-from analysis.stats.inference import ALPHA, FEWEST_IN_GROUP, codes, with_holm
+from analysis.stats.inference import ALPHA, with_holm
 from analysis.stats.means import ALL
-from analysis.taskkinds.base import TaskTwin
+from analysis.taskkinds.base import TaskTwin, Treated
 
 TEST_HEADS = ["Treatment", "Minus", "Difference (95% interval)", "Corrected p"]
 
@@ -78,26 +77,21 @@ class Treatments:
         return found
 
     @cached_property
-    def rankings(self) -> dict[str, str]:
-        """By the keys of blocks of pairs, whether the treatments rank the photos differently."""
+    def chosen(self) -> dict[str, Treated]:
+        """By the keys of their blocks, the tests on pairs and triplets."""
         alike, found = defaultdict(list), {}
         for twin in self.twins if "treatment" in self.export.people else ():
-            if twin.block.task == "pair":
+            if not twin.measures and len(twin.main):
                 alike[_place(twin)].append(twin)
         for twins in alike.values():
             rows = pd.concat([twin.main for twin in twins], ignore_index=True)
-            drawn = self.export.people["treatment"][rows["participant"].unique()]
-            if drawn.nunique() > 1 and drawn.value_counts().min() >= FEWEST_IN_GROUP:
-                choices, keys = Choices.of(rows, ["image", "image_2"]), [t.block.key for t in twins]
-                p = ranking.arms_differ(choices, codes(drawn), self.export.spec.analysis.seed)
-                how = "rank" if p < ALPHA else "do not clearly rank"
-                found["|".join(keys)] = (
-                    f"In {_quoted(keys)}, the treatments {how} the photos differently ({p_is(p)})."
-                )
+            rows["treatment"] = rows["participant"].map(self.export.people["treatment"])
+            if treated := twins[0].across_treatments(rows[rows["treatment"] != ""]):
+                found["|".join(twin.block.key for twin in twins)] = treated
         return found
 
     def findings(self) -> Iterator[str]:
-        yield from self.rankings.values()
+        yield from (_verdict(keys, treated) for keys, treated in self.chosen.items())
         yield from map(self._sentence, range(min(len(self.compared), MEASURES_PICTURED)))
 
     def _sentence(self, number: int) -> str:
@@ -110,14 +104,17 @@ class Treatments:
         return table.replace(dict.fromkeys(("level", "first", "second"), self.titles))
 
     def section(self) -> Iterator[Element]:
-        yield from self.rankings.values()
+        for keys, treated in self.chosen.items():
+            yield _verdict(keys, treated)
+            yield from treated.details()
         if self.titles and not self.export.responses.empty:
-            joined = [*self.rankings, *(keys for keys, _ in self.compared)]
+            joined = [*self.chosen, *(keys for keys, _ in self.compared)]
             covered = {key for keys in joined for key in keys.split("|")}
             if left := [twin.block.key for twin in self.twins if twin.block.key not in covered]:
                 yield Notice(
                     f"Treatments are not compared in {_quoted(left)}. That needs enough people "
-                    "in two treatments, and accuracy, tags, pairs, or a scale with the same key."
+                    "in two treatments, and accuracy, tags, a scale with the same key, or pairs "
+                    "or triplets of the same photos."
                 )
         if not self.compared:
             return
@@ -167,6 +164,11 @@ class Treatments:
         )
         caption = f"{measure.name} with each treatment, with 95% intervals"
         return Figure(f"treatments-{number + 1}", caption, self._sentence(number), chart)
+
+
+def _verdict(keys: str, treated: Treated) -> str:
+    deed = treated.deed if treated.p < ALPHA else f"do not clearly {treated.deed}"
+    return f"In {_quoted(keys.split('|'))}, the treatments {deed} differently ({p_is(treated.p)})."
 
 
 def _quoted(blocks: list[str]) -> str:

@@ -111,6 +111,8 @@ def test_answers_lost_to_a_declined_scale_are_counted_beside_the_result(
 
     assert "no value for Age (54 answers)" in report.notices
     assert "270 of the 324 answers" in report.figures["model_correct_by_background"].sentence
+    people_in = report.tables["model_fit"].set_index("model")["participants"]
+    assert list(people_in[["correct_by_factors", "correct_by_machine"]]) == [36, 36]
 
 
 @pytest.mark.parametrize("chosen_by", [None, "study file", "cross-validation"])

@@ -77,7 +77,7 @@ def test_arms_differ_only_when_their_tastes_do(apart):
     random, arm = np.random.default_rng(3), np.arange(40) % 2
     tastes = random.normal(size=(40, 8)) + apart * random.normal(size=(2, 8))[arm]
 
-    assert (ranking.arms_differ(drawn(tastes, 40, random), arm) < 0.05) == bool(apart)
+    assert (ranking.groups_differ(drawn(tastes, 40, random), arm) < 0.05) == bool(apart)
 
 
 @pytest.mark.parametrize("votes", [2, 30])
