@@ -21,7 +21,7 @@ import pandas as pd
 
 import benchmarks.with_django  # noqa: F401
 from analysis.report.exported_design import read_export
-from analysis.taskkinds.classify import results_of
+from analysis.taskkinds.base import twins_of
 from benchmarks import report_baseline
 from benchmarks.report_calibration import design
 from benchmarks.report_synthetic import Effects, add_photos, simulate, write_export
@@ -32,7 +32,7 @@ REPEATS = 3
 
 
 def ours(folder: Path) -> dict[str, pd.DataFrame]:
-    results = results_of(read_export(folder, TEMPLATE))
+    results = twins_of(read_export(folder, TEMPLATE))[0].results
     names = [
         *("accuracy", "confidence", "confusion", "human_vs_machine", "factor_combinations"),
         *("coefficients", "model_fit", "group_comparisons"),

@@ -24,7 +24,7 @@ from analysis.report.exported_design import read_export
 from analysis.report.results import Results
 from analysis.stats import confidence, culture, means, planning
 from analysis.stats.inference import ALPHA
-from analysis.taskkinds.classify import results_of
+from analysis.taskkinds.base import twins_of
 from benchmarks.report_synthetic import NO_EFFECTS, Effects, simulate, write_export
 from labelling.design import StudySpec, template
 
@@ -41,7 +41,7 @@ def design(quota: int, judgements: int) -> StudySpec:
 def analysed(spec: StudySpec, seed: int, effects: Effects) -> Results:
     with tempfile.TemporaryDirectory() as folder:
         export = write_export(Path(folder), spec, simulate(spec, seed, effects))
-        return results_of(read_export(export))
+        return twins_of(read_export(export))[0].results
 
 
 def null_tests(spec: StudySpec, seed: int) -> dict[str, list[float]]:

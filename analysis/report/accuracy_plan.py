@@ -2,7 +2,7 @@
 
 import math
 
-from analysis.report.number_formats import count, decimal
+from analysis.report.number_formats import count, decimal, power
 from analysis.stats.planning import WANTED_POWER, Assumptions, Design, precisions
 from labelling.assignment.allotment import strata_of
 from labelling.design import StudySpec
@@ -47,9 +47,7 @@ def rows(
             )
     tests = {title: found[key] for key, title in TESTS.items() if key in found}
     for title, test in tests.items():
-        power = test.power(difference)
-        text = f"{power:.0%}" if power <= 0.99 else ">99%"
-        rows[f"Power for {difference * 100:g} points: {title}"] = text
+        rows[f"Power for {difference * 100:g} points: {title}"] = power(test.power(difference))
     for title, test in tests.items():
         # With very few people, not even a difference of 100 points would be found.
         text = decimal(test.detectable * 100, 1) if test.detectable <= 1 else "none"

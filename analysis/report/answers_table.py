@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
+from analysis.report.classified import NO_ANSWER
 from analysis.report.export_files import ExportFolder
 from analysis.report.number_formats import listed, some
 from analysis.stats.means import ALL
@@ -95,7 +96,7 @@ class AnswersTable(ExportFolder):
     ) -> pd.DataFrame:
         if name == "predictions" and "label" in self.models:
             # A model that gave no label was wrong, as a person is who ran out of time.
-            labels = self.models["label"].replace("", "no answer")
+            labels = self.models["label"].replace("", NO_ANSWER)
             return self.models.assign(classifier=self.models["model"], label=labels)[[*required]]
         if name == "model_responses" and len(self.models) and "label" not in self.models:
             return self.models

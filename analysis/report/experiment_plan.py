@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from analysis.report.number_formats import decimal
+from analysis.report.number_formats import decimal, power
 from analysis.stats.crossed import MOST_FOR_PAIRS
 from analysis.stats.planning import WANTED_POWER, Contrast, contrast_precision
 from analysis.taskkinds.base import PlanOptions
@@ -43,9 +43,7 @@ def rows(spec: StudySpec, options: PlanOptions) -> dict[str, str]:
         else:
             size, effect = f"{options.effect_size:g} SD", options.effect_size
             detectable = f"{decimal(test.detectable)} SD"
-        power = test.power(effect)
-        text = f"{power:.0%}" if power <= 0.99 else ">99%"
-        found[f"{heading}Power for {size}: between two {between}"] = text
+        found[f"{heading}Power for {size}: between two {between}"] = power(test.power(effect))
         found[f"{heading}Found with {WANTED_POWER:.0%} power: between two {between}"] = detectable
     return found
 

@@ -98,6 +98,10 @@ class Export:
         table = self.folder.table("photos", ["image"])
         twice = table["image"].duplicated()
         self.folder.check("photos", table, "image", twice, "It is there twice. Export again.")
+        if "file" in table:
+            # A withdrawn photo is never shown.
+            withdrawn = self.folder.truths("photos", table, "withdrawn") == 1
+            table["file"] = table["file"].mask(withdrawn, "")
         return table.set_index("image")
 
     def class_keys(self, column: pd.Series) -> pd.Series:

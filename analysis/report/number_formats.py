@@ -32,6 +32,10 @@ def points(value: Any) -> str:
     return _spelled(value, "+z.1f", 100)
 
 
+def power(value: float) -> str:
+    return f"{value:.0%}" if value <= 0.99 else ">99%"
+
+
 def p_value(value: Any) -> str:
     return "<0.001" if value < 0.001 else decimal(value, 3)
 

@@ -34,11 +34,10 @@ def write_page(
     title: str,
     sections: Iterable[Section],
     lead: str = "",
-    filename: str = "report.html",
     progress: Progress = silent,
     mark: str = "",
 ) -> Path:
-    """Write into `folder`, and return the page's path.
+    """Write report.html into `folder`, and return the page's path.
 
     Figures are drawn in other processes while `sections`, which may be lazy, are still coming.
     `mark`, such as "Simulated data", goes on the page and on every table and figure.
@@ -54,7 +53,7 @@ def write_page(
             drawn = folder / "figures" / f"{element['name']}.png"
             element["source"] = _inline("png", drawn.read_bytes())
     context = {"title": title, "lead": lead, "mark": mark, "sections": page.sections}
-    path = folder / filename
+    path = folder / "report.html"
     path.write_text(render_to_string("report/page.html", context), encoding="utf-8")
     return path
 

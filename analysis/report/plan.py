@@ -6,33 +6,23 @@ import pandas as pd
 
 from analysis.report import experiment_plan
 from analysis.report.number_formats import UNKNOWN, count
-from analysis.stats.planning import Assumptions
 from analysis.taskkinds.base import PlanOptions, twin_class
 from labelling.design import StudySpec
 from labelling.lib.errors import Refusal
-from labelling.models import Study
 from labelling.taskkinds import blocks_of, trials_each
 
 
-def plan(
-    specs: Sequence[StudySpec],
-    assumed: Assumptions,
-    difference: float,
-    test_share: float,
-    study: Study | None = None,
-    conditions: int | None = None,
-    effect_size: float = 0.2,
-) -> pd.DataFrame:
+def plan(specs: Sequence[StudySpec], options: PlanOptions) -> pd.DataFrame:
     """A column of text for each design, headed by its quota."""
+    assumed = options.assumed
     if not 0 < assumed.accuracy < 1:
         raise Refusal("At an accuracy of 0 or 1 nothing varies. Give one in between, such as 0.5.")
-    if not (difference and test_share):
+    if not (options.difference and options.test_share):
         raise Refusal("The difference and the test share must be above 0. Raise them.")
-    if not 0 < effect_size <= 10:
+    if not 0 < options.effect_size <= 10:
         raise Refusal("Give an effect size above 0 and up to 10, such as 0.2.")
     if assumed.person + assumed.photo + 2 * assumed.effect >= 1:
         raise Refusal("People and photos cannot hold all of the variance. Lower their shares.")
-    options = PlanOptions(assumed, difference, test_share, study, conditions, effect_size)
     columns = {_quota(spec): _column(spec, options) for spec in specs}
     rows = max(columns.values(), key=len)
     return pd.DataFrame(columns, index=list(rows)).fillna(UNKNOWN)

@@ -77,11 +77,6 @@ def reliability(probability: pd.Series, right: pd.Series) -> pd.DataFrame:
     return table.assign(ci_low=low, ci_high=high)
 
 
-def calibration_error(bins: pd.DataFrame) -> float:
-    """The mean gap between probability and accuracy over the photos of `reliability`."""
-    return float(np.average((bins["probability"] - bins["accuracy"]).abs(), weights=bins["n"]))
-
-
 def discrimination(confidence: pd.Series, right: pd.Series) -> float:
     """The chance that a right answer was given with more confidence than a wrong one (AUROC)."""
     known = confidence.notna()

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.stats.inference import NO_VARIANCE, SHARE, Estimate, Z
+from analysis.stats.inference import NO_VARIANCE, SHARE, Estimate
+from analysis.stats.ratings import fisher_interval, pearson
 
 
 class Beside(NamedTuple):
@@ -70,17 +71,15 @@ def with_norms(measure: str, people: pd.Series, model: pd.Series) -> Beside:
     by_item = people.groupby(level=0)
     others = (by_item.transform("sum") - people) / (by_item.transform("size") - 1)
     known = np.isfinite(others.to_numpy())
-    among_people = _pearson(people[known], others[known])
+    among_people = pearson(people[known], others[known])
     return correlation(measure, by_item.mean(), model)._replace(people=among_people)
 
 
 def correlation(measure: str, first: pd.Series, second: pd.Series) -> Beside:
     """Pearson's, with Fisher's interval."""
     first, second = first.align(second, join="inner")
-    value, low, high = _pearson(first, second), math.nan, math.nan
-    if len(first) > 3 and abs(value) < 1:
-        margin = Z / math.sqrt(len(first) - 3)
-        low, high = np.tanh(np.arctanh(value) + np.array([-margin, margin]))
+    value = pearson(first, second)
+    low, high = fisher_interval(value, len(first)) if abs(value) < 1 else (math.nan, math.nan)
     return Beside(measure, len(first), value, low, high, is_share=False)
 
 
@@ -97,9 +96,3 @@ def closer_to_first(people: pd.DataFrame, first: pd.DataFrame, second: pd.DataFr
 
 def _by_item(values: pd.Series) -> pd.Series:
     return values.astype(float).groupby(level=0).mean()
-
-
-def _pearson(first: pd.Series, second: pd.Series) -> float:
-    if len(first) < 3 or first.nunique() < 2 or second.nunique() < 2:
-        return math.nan
-    return float(np.corrcoef(first, second)[0, 1])

@@ -37,7 +37,7 @@ from analysis.stats.model_agreement import Beside
 from analysis.taskkinds.base import AnswerGroup, Implied, Part, PlanOptions, TaskTwin
 from labelling.design import StudySpec
 from labelling.design.spec import ClassSpec, FactorSpec
-from labelling.taskkinds import TaskKind, blocks_of, classify
+from labelling.taskkinds import TaskKind, classify
 from labelling.taskkinds.base import ONE_STRATUM
 
 OUTLINE: dict[str, list[Callable[[Results], Iterable[Element]]]] = {
@@ -238,8 +238,3 @@ class Twin(TaskTwin):
             [ClassSpec.model_construct(key=name) for name in distinct_names(names)],
             [FactorSpec.model_construct(key=name) for name in ticked],
         )
-
-
-def results_of(export: Export) -> Results:
-    """Those of a study whose first block is one of this task."""
-    return Twin(export, blocks_of(export.spec)[0]).results

@@ -17,7 +17,7 @@ from analysis.taskkinds.base import Implied, Part, PlanOptions, TaskTwin
 from labelling.design import StudySpec
 from labelling.design.spec import Named, plain_name
 from labelling.design.variables import LIST_MARK
-from labelling.lib.errors import Refusal, some_of
+from labelling.lib.errors import some_of
 from labelling.taskkinds import TaskKind, tag
 
 # For `plan`: the share of people who notice a tag that is easily missed.
@@ -108,10 +108,6 @@ class Twin(TaskTwin):
 
     @classmethod
     def implied(cls, key: str, table: pd.DataFrame) -> Implied:
-        if "tags" not in table:
-            raise Refusal(
-                f"There is no column tags. Give each answer's tags, joined by {LIST_MARK}."
-            )
         given = pd.Series([name for cell in table["tags"].unique() for name in _names(cell)])
         names = {plain_name(name): name for name in distinct_names(given)}
         tags = [

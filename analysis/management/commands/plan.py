@@ -84,7 +84,7 @@ class Command(command.Command):
             options["conditions"],
             options["effect_size"],
         )
-        table = plan(specs, *asked)
+        table = plan(specs, asked)
         self.stdout.write(table.rename_axis(columns="Quota per arm").to_string())
         for note in plan_notes(spec, asked):
             self.stdout.write("\n" + textwrap.fill(note, 80))

@@ -1,14 +1,14 @@
 """The kinds of figure.
 
 A chart is a recipe that a worker process draws, so it holds plain data and a module-level
-function. Nothing here imports matplotlib or pandas: each process loads only what it needs.
+function. Making one imports neither matplotlib nor pandas: each process
+loads only what it needs.
 """
 
 from analysis.report.charts.grids import heat_maps, photo_grid
 from analysis.report.charts.maps import photo_map
 from analysis.report.charts.parts import (
     INK,
-    MARKERS,
     MUTED,
     PALETTE,
     WIDTH,
@@ -23,7 +23,6 @@ from analysis.report.charts.rows import bars, dot_panels, dots
 
 __all__ = [
     "INK",
-    "MARKERS",
     "MUTED",
     "PALETTE",
     "WIDTH",

@@ -1,1 +1,1 @@
-"""The parts of the report. Each takes the results and yields blocks, or raises Unavailable."""
+"""The parts of the report. Each yields elements, or raises Unavailable."""

@@ -20,7 +20,7 @@ from analysis.report.number_formats import (
 )
 from analysis.report.results import Results
 from analysis.report.sections import shared
-from analysis.stats import confidence, means
+from analysis.stats import confidence, means, raters
 from analysis.stats.frames import stacked
 from analysis.stats.inference import ALPHA, FEWEST_PEOPLE
 from analysis.stats.means import ALL
@@ -139,13 +139,13 @@ def calibration(results: Results) -> Iterator[Element]:
             f"right {percent(photos['right'].mean())} of the time."
         )
         auroc = confidence.discrimination(photos["probability"], photos["right"])
-        scores.append((reference, len(photos), auroc, confidence.calibration_error(bins)))
+        scores.append((reference, len(photos), auroc, raters.calibration_error(bins)))
     for name in _other_imported(results):
         if len(own := _machine_confidence(results, probabilities, name)):
             bins = confidence.reliability(own["probability"], own["right"])
             tables[name] = bins.rename(columns={"probability": "confidence"})
             auroc = confidence.discrimination(own["probability"], own["right"])
-            scores.append((name, len(own), auroc, confidence.calibration_error(bins)))
+            scores.append((name, len(own), auroc, raters.calibration_error(bins)))
     if panels:
         caption = "Calibration: accuracy at each level of confidence, with 95% intervals"
         yield Figure("calibration", caption, " ".join(sentences), charts.side_by_side(*panels))
@@ -204,7 +204,7 @@ def _other_imported(results: Results) -> list[str]:
     ]
 
 
-def _machine_confidence(results: Results, table: pd.DataFrame, name: str | None) -> pd.DataFrame:
+def _machine_confidence(results: Results, table: pd.DataFrame, name: str) -> pd.DataFrame:
     """Per judged photo: the classifier's highest probability, and whether it is right."""
     export = results.export
     table = table[table["classifier"] == name].drop_duplicates("image")
@@ -216,7 +216,7 @@ def _machine_confidence(results: Results, table: pd.DataFrame, name: str | None)
     off = (highest < 0) | (highest > 1.001)
     export.folder.check("probabilities", table, columns[0], off, "Probabilities lie from 0 to 1.")
     photos = results.answers[["image", "true_class"]].astype(str)
-    photos["label"] = results.machine_labels[str(name)]
+    photos["label"] = results.machine_labels[name]
     photos["probability"] = photos["image"].map(highest.set_axis(table["image"]))
     photos = photos.drop_duplicates("image").dropna()
     return photos.assign(right=photos["label"].eq(photos["true_class"]).astype(float))

@@ -9,6 +9,7 @@ from analysis.export.full_columns import COLUMNS
 from analysis.report import charts
 from analysis.report.elements import Element, Figure, Table
 from analysis.report.export_reader import Export, distinct_names
+from analysis.report.measures import BOTH_SAMPLED
 from analysis.report.number_formats import count, decimal, listed, p_is, spoken, with_spans
 from analysis.report.rated import RatedScale
 from analysis.report.sections import shared
@@ -97,7 +98,7 @@ class Comparisons:
                 " ".join(self._verdict(scale, factor) for factor in own["factor"].unique()),
                 charts.dots(labels, {scale.name: shared.points(own, "mean")}, scale.name),
             )
-        note = "Both the people and the photos are treated as samples."
+        note = BOTH_SAMPLED
         shown = self._leading(means, Group="level") | {
             "Participants": means["participants"].map(count),
             "Photos": means["photos"].map(count),

@@ -144,10 +144,8 @@ def pictures(export: Export, captions: pd.Series, most: int = GALLERY) -> list[P
     """The first photos, of those that index `captions`, whose files the export has."""
     photos, found = export.photos, []
     files = photos["file"].to_dict() if "file" in photos else {}
-    withdrawn = photos["withdrawn"].str.casefold() if "withdrawn" in photos else pd.Series()
     for image, caption in captions.items():
-        hidden = withdrawn.get(image) in ("1", "true")
-        if not hidden and (path := export.folder.photo(files.get(image, ""))):
+        if path := export.folder.photo(files.get(image, "")):
             found.append(Picture(path, caption))
         if len(found) == most:
             break

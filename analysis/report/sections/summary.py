@@ -8,8 +8,7 @@ from analysis.report.number_formats import listed, some
 from analysis.stats.inference import FEWEST_PEOPLE
 from analysis.taskkinds.base import TaskTwin
 from labelling.lib.errors import some_of
-
-IMAGES = ("image", "image_2", "image_3")
+from labelling.taskkinds.comparing import IMAGE_COLUMNS
 
 
 def title(export: Export) -> str:
@@ -18,7 +17,7 @@ def title(export: Export) -> str:
 
 def lead(export: Export, twins: Sequence[TaskTwin]) -> str:
     answers = sum(len(twin.main) for twin in twins)
-    shown = (twin.main[name] for twin in twins for name in IMAGES if name in twin.main)
+    shown = (twin.main[name] for twin in twins for name in IMAGE_COLUMNS if name in twin.main)
     photos = {image for column in shown for image in column.unique()} - {""}
     if not export.names_people:
         return f"{some(answers, 'answer')} on {some(len(photos), 'photo')}."

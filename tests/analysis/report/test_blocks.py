@@ -6,6 +6,7 @@ import pytest
 from analysis.report.build import write_report
 from analysis.report.plan import plan
 from analysis.stats.planning import Assumptions
+from analysis.taskkinds.base import PlanOptions
 from analysis.taskkinds.classify import OUTLINE
 from labelling.design.spec import block_class
 from labelling.lib.errors import Refusal
@@ -63,7 +64,7 @@ def test_a_study_with_blocks_is_not_told_of_what_it_never_asked(
 def test_the_plan_has_rows_for_each_block(two_blocks):
     two_blocks.blocks[1] = two_blocks.blocks[1].model_copy(update={"photos": "all", "trials": 5})
 
-    column = plan([two_blocks], Assumptions(), 0.05, 0.3)["12"]
+    column = plan([two_blocks], PlanOptions(Assumptions(), 0.05, 0.3))["12"]
 
     assert column["Answers"] == "504"
     assert column["first: Test photos of each class"] == "108"

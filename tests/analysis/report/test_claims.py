@@ -7,6 +7,7 @@ import statsmodels.formula.api as smf
 
 from analysis.report.plan import plan
 from analysis.stats.planning import Assumptions
+from analysis.taskkinds.base import PlanOptions
 from analysis.taskkinds.classify import OUTLINE
 from benchmarks.report_synthetic import Effects, add_photos, simulate, write_export
 from labelling.design import validate_study
@@ -73,7 +74,7 @@ def test_an_arm_of_two_people_gets_no_verdict(tables, export, outline, only):
 
 
 def test_a_plan_for_two_people_stays_within_what_is_possible(spec):
-    column = plan([resized(spec, quota=2)], Assumptions(), 0.05, 0.3)["2"]
+    column = plan([resized(spec, quota=2)], PlanOptions(Assumptions(), 0.05, 0.3))["2"]
 
     assert column["95% margin of the accuracy of an arm"] == "±100.0"
     assert column["Found with 80% power: between two arms"] == "none"

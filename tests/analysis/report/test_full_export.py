@@ -64,8 +64,9 @@ class TestPhotos:
         assert f"{expected} of 324 photos" in gallery.sentence
         assert all("People:" in p.caption and "Machine:" not in p.caption for p in gallery.pictures)
 
-    def test_withdrawn_photos_are_never_shown(self, full, outline):
-        change_photos(full, withdrawn=1)
+    @pytest.mark.parametrize("spelling", [1, "WAHR"])
+    def test_withdrawn_photos_are_never_shown(self, full, outline, spelling):
+        change_photos(full, withdrawn=spelling)
 
         assert not [name for name in outline(full).figures if name.startswith("gallery")]
 

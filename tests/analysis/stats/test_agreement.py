@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
-from analysis.stats import confidence
+from analysis.stats import confidence, raters
 from analysis.stats.agreement import cohen_kappa, confusion, error_consistency
 from analysis.stats.inference import infer
 from analysis.stats.machines import human_vs_machine, machine_labels, mcnemar_p
@@ -70,7 +70,7 @@ def test_discrimination_is_the_area_under_the_roc_curve(answers):
 def test_calibration_error_by_hand():
     bins = confidence.reliability(pd.Series([1, 1, 1, 0.55]), pd.Series([1.0, 1, 0, 1]))
 
-    assert confidence.calibration_error(bins) == pytest.approx((3 * (1 / 3) + 0.45) / 4)
+    assert raters.calibration_error(bins) == pytest.approx((3 * (1 / 3) + 0.45) / 4)
 
 
 def test_repeating_each_persons_ratings_does_not_narrow_a_correlation(answers):
