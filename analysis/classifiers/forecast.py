@@ -5,7 +5,7 @@ from time import monotonic
 
 from labelling.lib.progress import Progress
 
-SECONDS_WATCHED = 20
+SECONDS_WATCHED = 60  # chunks are finished in bursts, which would mislead over less
 LONG_MINUTES = 5
 
 

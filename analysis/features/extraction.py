@@ -72,7 +72,8 @@ def compute_together(
     """
     lacking: dict[FeatureSet, Lack] = {}
     unavailable = {}
-    for name in names:
+    # SIFT's codebook is work already, and comes after all networks have been downloaded and loaded.
+    for name in sorted(names, key=lambda name: name == "sift"):
         try:
             lacking |= _lacking(_feature_set(photos[0].collection, name, progress), photos)
         except Unavailable as error:

@@ -216,7 +216,7 @@ def test_fits_side_by_side_give_what_they_give_one_after_another(collection, mon
 
 @pytest.mark.parametrize(
     ("photos", "expected"),
-    [(1000, []), (12_100, ["about 20 minutes"]), (90_100, ["about 2.5 hours"])],
+    [(1000, []), (12_600, ["about 20 minutes"]), (90_600, ["about 2.5 hours"])],
 )
 def test_a_long_wait_is_announced_once(monkeypatch, photos, expected):
     now, lines = [0], []
