@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from posixpath import splitext
 
 from django.core.files.storage import default_storage
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from PIL import Image
 
 from labelling.assignment.runs import delete_run, writers_turn
@@ -20,6 +20,7 @@ from labelling.photos import mending, pictures
 from labelling.photos.distortions import Distortion
 from labelling.photos.importing.photo_files import PhotoFiles, new_photo_files
 from labelling.photos.mending.plans import check_not_mended, last_mend
+from labelling.photos.whole_collection import delete_photos
 
 INHERITED = (
     *("collection_id", "photo_class_id", "split", "group", "title", "ingredients", "columns"),
@@ -167,25 +168,29 @@ def remove_versions(collection: Collection, conditions: Sequence[str] = ()) -> l
     if conditions:
         versions = versions.filter(condition__in=conditions)
     restarted = _restart_tests(collection) if versions.filter(withdrawn=False).exists() else []
-    with writers_turn():
-        files = dict(versions.values_list("pk", "file"))
-        dealt = Item.objects.filter(
-            Q(photo__in=versions) | Q(photo_2__in=versions) | Q(photo_3__in=versions)
-        )
-        referring = (dealt, collection.mends, collection.classifiers, collection.feature_sets)
-        needed = any(rows.exists() for rows in referring)
-        if not needed:
-            versions.delete()
-    if needed:
-        _set_withdrawn(collection, list(files), True)
+    count = versions.count()
+    try:
+        delete_photos(versions, lambda: _check_unreferred(collection, versions))
+    except _ReferredTo:
+        _set_withdrawn(collection, list(versions.values_list("pk", flat=True)), True)
         return [
-            f"Withdrew {len(files):,} versions from '{collection}': they are no longer shown or "
+            f"Withdrew {count:,} versions from '{collection}': they are no longer shown or "
             "scored, and answers about them stay. Making them again brings them back.",
             *restarted,
         ]
-    for file in files.values():
-        default_storage.delete(file)
-    return [f"Removed {len(files):,} versions from '{collection}'.", *restarted]
+    return [f"Removed {count:,} versions from '{collection}'.", *restarted]
+
+
+class _ReferredTo(Exception):
+    pass
+
+
+def _check_unreferred(collection: Collection, versions: QuerySet[Photo]) -> None:
+    shown = Q(photo__in=versions) | Q(photo_2__in=versions) | Q(photo_3__in=versions)
+    dealt = Item.objects.filter(shown, run__study__collection=collection)
+    referring = (dealt, collection.mends, collection.classifiers, collection.feature_sets)
+    if any(rows.exists() for rows in referring):
+        raise _ReferredTo
 
 
 def _set_withdrawn(collection: Collection, photo_ids: list[int], withdrawn: bool) -> None:

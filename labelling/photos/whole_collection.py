@@ -1,13 +1,16 @@
 """Renaming and deleting a collection."""
 
+from collections.abc import Callable
+
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 
 from labelling.assignment.runs import ROWS_PER_TURN, writers_turn
 from labelling.lib.errors import Refusal, some_of
 from labelling.lib.lookup import check_slug
 from labelling.lib.progress import Progress, silent
-from labelling.models import Collection
+from labelling.models import Collection, Photo
 from labelling.signals import collection_leaving
 
 
@@ -44,15 +47,20 @@ def delete_collection(collection: Collection, progress: Progress = silent) -> No
     with transaction.atomic():
         check_unused(collection)
         collection_leaving.send(Collection, collection=collection, new_slug=None)
-    total, done = collection.photos.count(), 0
-    while files := dict(
-        collection.photos.order_by("-pk").values_list("pk", "file")[:ROWS_PER_TURN]
-    ):
+    delete_photos(collection.photos.all(), lambda: check_unused(collection), progress)
+    collection.delete()
+
+
+def delete_photos(
+    photos: QuerySet[Photo], check: Callable[[], None], progress: Progress = silent
+) -> None:
+    """With their files, in short turns. `check` begins each turn, and raises to stop."""
+    total, done = photos.count(), 0
+    while files := dict(photos.order_by("-pk").values_list("pk", "file")[:ROWS_PER_TURN]):
         with writers_turn():
-            check_unused(collection)
-            collection.photos.filter(pk__in=files).delete()
+            check()
+            Photo.objects.filter(pk__in=files).only("pk").delete()
         for file in files.values():
             default_storage.delete(file)
         done += len(files)
         progress("Deleting photos", done, total)
-    collection.delete()
