@@ -72,8 +72,8 @@ def _as_candidates(
         return Candidate(pk, class_id is not None, keys.get(class_id or 0, ""), columns)
 
     if not to_count:
-        rows = photos.order_by("pk").values_list("pk", "photo_class", *fields)
-        return list(starmap(candidate, rows))
+        # Sorted here, or SQLite would choose its index for the order and read every photo.
+        return list(starmap(candidate, sorted(photos.values_list("pk", "photo_class", *fields))))
     found = []
     for *alike, count in photos.values_list("photo_class", *fields).annotate(Count("pk")):
         found += [candidate(0, *alike)] * count

@@ -18,6 +18,7 @@ from labelling.assignment.redealing import replace
 from labelling.assignment.runs import short_turn
 from labelling.assignment.slots import places_taken
 from labelling.design import StudySpec
+from labelling.design.spec import plain_name
 from labelling.design.storage import spec_of
 from labelling.models import Correction, Item, Mend, Participant, Run, Slot, Trial
 from labelling.photos.classes import class_keys
@@ -42,16 +43,29 @@ class Move(NamedTuple):
         return self.stratum != (None if self.item.withdrawn else self.item.stratum)
 
 
-def _moves(run: Run, photo_ids: Collection[int]) -> list[Move]:
-    """Those of the items that show these photos, and no longer agree with them."""
-    spec = spec_of(run.study)
-    moves = [move for block in blocks_of(spec) for move in _places(run, spec, block, photo_ids)]
+def _moves(run: Run, mend: Mend) -> list[Move]:
+    """Those of the items that show its photos, and no longer agree with them."""
+    spec, moves = spec_of(run.study), list[Move]()
+    photo_ids, fields = {row[0] for row in mend.photos}, {row[1] for row in mend.photos}
+    for block in blocks_of(spec):
+        items = Item.objects.filter(block=block.key)
+        if fields == {"class"} and _ignores_classes(spec, block):
+            items = items.filter(stratum=SIDE_STRATUM)
+        moves += _places(run, spec, block, _showing(items, run, photo_ids))
     return [move for move in moves if move.changes_place or move.truth != move.item.truth]
 
 
-def _items_showing(run: Run, block: TaskKind, photo_ids: Collection[int]) -> list[Any]:
+def _ignores_classes(spec: StudySpec, block: TaskKind) -> bool:
+    """Whether its main items keep their strata and truths, whatever classes their photos get."""
+    if "class" in map(plain_name, block.photo_columns()):
+        return False
+    return block.photos == "unlabelled" or block.photos_per_item > 1 or not spec.classes
+
+
+def _showing(items: QuerySet[Item], run: Run, photo_ids: Collection[int]) -> list[Any]:
     """Each with its first photo's `class_id`, and whether its truth has been `corrected`."""
-    items = run.items.filter(block=block.key)
+    # The run is compared as a computed value, or SQLite would read all of the block's items.
+    items = items.alias(of_run=F("run") + 0).filter(of_run=run.pk)
     rows = items.filter(narrowed_to(photo_ids, *PHOTO_FIELDS)).values_list("pk", *PHOTO_FIELDS)
     touched = [pk for pk, *shown in rows if any(photo in photo_ids for photo in shown)]
     annotated = Item.objects.annotate(
@@ -76,10 +90,8 @@ def _usable(
     return {photo.id: (name, photo) for name, photos in found.items() for photo in photos}
 
 
-def _places(
-    run: Run, spec: StudySpec, block: TaskKind, photo_ids: Collection[int]
-) -> Iterator[Move]:
-    if not (items := _items_showing(run, block, photo_ids)):
+def _places(run: Run, spec: StudySpec, block: TaskKind, items: Sequence[Any]) -> Iterator[Move]:
+    if not items:
         return
     collection, begun = run.study.collection, run.participants.exists()
     labelling, keys = block.photos == "unlabelled", class_keys(collection, spec)
@@ -102,9 +114,9 @@ def _places(
         yield Move(item, strata.pop() if fits and len(strata) == 1 else None, truth)
 
 
-def follow(run: Run, photo_ids: Collection[int], mend: Mend) -> None:
+def follow(run: Run, mend: Mend) -> None:
     """Outside a transaction it works in short turns. Calling it again does no harm."""
-    moves = _moves(run, photo_ids)
+    moves = _moves(run, mend)
     for start in range(0, len(moves), ITEMS_PER_TURN):
         with short_turn(run.study_id) as study:
             piece, spec = moves[start : start + ITEMS_PER_TURN], spec_of(study)

@@ -64,9 +64,8 @@ def apply(plan: Plan, around: AbstractContextManager[Any] | None = None) -> Mend
 def finish_mends(collection: Collection) -> None:
     """Also finishes what an interrupted change has left undone."""
     for mend in collection.mends.filter(followed=False).order_by("pk"):
-        photo_ids = {row[0] for row in mend.photos}
         for run in Run.objects.filter(study__collection=collection).select_related("study"):
-            follow(run, photo_ids, mend)
+            follow(run, mend)
         restock(collection)
         photos_mended.send(Mend, mend=mend)
         Mend.objects.filter(pk=mend.pk).update(followed=True)
