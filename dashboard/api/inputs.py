@@ -15,12 +15,13 @@ from labelling.models import Collection, Run
 class Options(fields.Serializer):
     """A misspelt option is refused: `publik` must not give an export that is not public."""
 
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        for name in self.initial_data:
+    def to_internal_value(self, data: Any) -> Any:
+        checked = super().to_internal_value(data)
+        for name in data:
             if name not in self.fields:
                 advice = suggest(name, self.fields)
                 raise fields.ValidationError({ascii(name): f"There is no such option. {advice}"})
-        return attrs
+        return checked
 
 
 def _mode() -> fields.ChoiceField:
@@ -115,7 +116,7 @@ class ImportUpload(TextUpload):
     )
 
 
-class NewName(fields.Serializer):
+class NewName(Options):
     slug = fields.CharField()
 
 

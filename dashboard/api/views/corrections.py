@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from analysis.classifiers.upkeep import effects_of_deleting, find_classifier
 from dashboard.access import collection_changes, roles
 from dashboard.access.study_names import without_unknown_studies
+from dashboard.api.inputs import Options
 from dashboard.api.views.common import View, checked
 from labelling.lib.errors import Refusal, some_of
 from labelling.models import Collection, Mend, Photo
@@ -18,11 +19,11 @@ from labelling.photos import mending
 from labelling.photos.narrowing import narrowed_to
 
 
-class DryRun(fields.Serializer):
+class DryRun(Options):
     dry_run = fields.BooleanField(default=False, help_text="Only say what it would touch.")
 
 
-class PhotoChange(fields.Serializer):
+class PhotoChange(Options):
     image = fields.CharField()
     true_class = fields.CharField(required=False, allow_null=True)
     split = fields.ChoiceField(Photo.Split.choices, required=False)

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from analysis.models import Job
 from dashboard.access import collection_changes
+from dashboard.api.inputs import Options
 from dashboard.api.views.common import checked, starts_job
 from dashboard.api.views.corrections import ChangeOutcome, MendingView
 from labelling.photos.distortions import KINDS, distortions_at
@@ -17,7 +18,7 @@ def _levels(name: str) -> fields.Field:
     return fields.ListField(child=fields.FloatField(), required=False, help_text=f"{meaning}.")
 
 
-class VersionOptions(fields.Serializer):
+class VersionOptions(Options):
     contrast = _levels("contrast")
     noise = _levels("noise")
     blur = _levels("blur")
@@ -26,7 +27,7 @@ class VersionOptions(fields.Serializer):
     seed = fields.IntegerField(default=0, help_text="Of the noise.")
 
 
-class VersionRemoval(fields.Serializer):
+class VersionRemoval(Options):
     conditions = fields.ListField(
         child=fields.CharField(), help_text="Such as blur-2. An empty list removes all versions."
     )

@@ -95,7 +95,7 @@ def admitted(everyone, method, route, stored=None, **body):
     if route.endswith("marks/"):
         body = {"mark": "paid", "who": ["p00001"]}
     if "/versions/" in route:
-        body = {"greyscale": True, "conditions": []}
+        body = {"conditions": []} if route.endswith("remove/") else {"greyscale": True}
     if route.endswith("changes/undo/"):
         body = {"change": Collection.objects.get(slug="food").mends.create().pk}
     if route.endswith("classifiers/delete/"):

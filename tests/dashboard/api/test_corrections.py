@@ -1,3 +1,5 @@
+import pytest
+
 from labelling.models import Photo
 
 CHANGES = "/api/collections/food/changes/"
@@ -20,3 +22,20 @@ def test_changes_are_previewed_made_listed_and_undone(study, owner):
     post(f"{CHANGES}undo/", change=change)
     assert stored() == ("us", False)
     assert "has no photo us/x.jpg" in post(CHANGES, photos=[{"image": "us/x.jpg"}])["detail"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "meant"),
+    [
+        (CHANGES, {"photos": [{"image": "us/0.jpg", "withdrawn": True}], "dryrun": 1}, "dry_run"),
+        (CHANGES, {"photos": [{"image": "us/0.jpg", "withdraw": True}]}, "withdrawn"),
+        ("/api/collections/food/classifiers/delete/", {"classifier": "x", "dryrun": 1}, "dry_run"),
+        ("/api/collections/food/versions/", {"blur": [2], "grayscale": True}, "greyscale"),
+    ],
+)
+def test_a_misspelt_option_changes_nothing(study, owner, path, body, meant):
+    reply = owner.post(path, body, content_type="application/json")
+
+    assert reply.status_code == 400
+    assert f"Did you mean '{meant}'" in reply.json()["detail"]
+    assert not Photo.objects.filter(withdrawn=True)
