@@ -16,7 +16,7 @@ from labelling.design.storage import spec_of
 from labelling.fieldwork.answering import finish, record_answer
 from labelling.fieldwork.consent import start
 from labelling.models import Collection, Fingerprint, Participant, Photo
-from labelling.photos.mending import apply, plan_changes
+from labelling.photos.mending import apply, plan_changes, plan_undo
 from labelling.recruiting.recruiters import Arrival
 from labelling.taskkinds import blocks_of, trials_each
 
@@ -123,6 +123,16 @@ def unmarked_zip(names, encoding):
     for stand_in, name in zip(stand_ins, spelled, strict=True):
         content = content.replace(stand_in.encode(), name)
     return content
+
+
+def give_classes(collection, classes, origin=""):
+    """`classes` has their names, by photo id."""
+    wanted = {pk: {"class": name} for pk, name in classes.items()}
+    return apply(plan_changes(collection, wanted, origin=origin))
+
+
+def undo(mend):
+    return apply(plan_undo(mend))
 
 
 def withdraw_photos(photos):

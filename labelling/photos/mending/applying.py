@@ -1,7 +1,6 @@
 """Making a planned change: photos and classes at once, and then what rests on them."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -15,24 +14,9 @@ from labelling.design.renaming import following_photo_classes
 from labelling.design.storage import spec_of, store_spec
 from labelling.lib.errors import Refusal
 from labelling.models import Collection, Fingerprint, Mend, Photo, Run, Study
-from labelling.photos.mending.plans import Plan, check_not_mended, plan_changes, plan_undo
+from labelling.photos.mending.plans import Plan, check_not_mended
 from labelling.photos.mending.shortfalls import check_whole_sets, stocks_of
 from labelling.signals import mend_starting, photos_mended
-
-
-def give_classes(
-    collection: Collection, classes: Mapping[int, str], origin: str = ""
-) -> Mend | None:
-    """Give photos, by id, the classes of these names, which are made if need be.
-
-    The photos keep their side of the split. None if nothing changes. `undo` takes it back.
-    """
-    wanted = {pk: {"class": name} for pk, name in classes.items()}
-    return apply(plan_changes(collection, wanted, origin=origin))
-
-
-def undo(mend: Mend) -> Mend | None:
-    return apply(plan_undo(mend))
 
 
 def apply(plan: Plan, around: AbstractContextManager[Any] | None = None) -> Mend | None:

@@ -8,8 +8,8 @@ from analysis.classifiers.prediction_import import import_predictions
 from analysis.classifiers.predictions import class_probabilities, predicted_classes
 from analysis.classifiers.training import train
 from analysis.export import export_study
-from labelling.photos.mending import apply, effects_of, give_classes, plan_changes, undo
-from tests.builders import make_collection, take_part, withdraw_photos
+from labelling.photos.mending import apply, effects_of, plan_changes
+from tests.builders import give_classes, make_collection, take_part, undo, withdraw_photos
 
 pytestmark = pytest.mark.django_db
 

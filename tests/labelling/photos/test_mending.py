@@ -8,8 +8,17 @@ from labelling.design.storage import spec_of
 from labelling.lib.errors import Refusal
 from labelling.models import Correction, Item, Photo, Slot, Trial
 from labelling.photos.classes import class_keys
-from labelling.photos.mending import apply, give_classes, plan_changes, undo
-from tests.builders import answer, begin, make_collection, make_study, take_part, withdraw_photos
+from labelling.photos.mending import apply, plan_changes
+from tests.builders import (
+    answer,
+    begin,
+    give_classes,
+    make_collection,
+    make_study,
+    take_part,
+    undo,
+    withdraw_photos,
+)
 
 pytestmark = pytest.mark.django_db
 ARMS = ("china", "us", "germany")

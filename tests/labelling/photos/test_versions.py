@@ -16,7 +16,7 @@ from labelling.photos import mending, narrowing
 from labelling.photos.distortions import Distortion, distortions_at, read_levels
 from labelling.photos.importing import ImportOptions, import_images
 from labelling.photos.versions import make_versions, remove_versions, version_counts
-from tests.builders import begin, withdraw_photos
+from tests.builders import begin, undo, withdraw_photos
 
 pytestmark = pytest.mark.django_db
 CONTRAST, NOISE = Distortion("contrast", 10), Distortion("noise", 5)
@@ -111,7 +111,7 @@ def test_corrections_reach_versions_and_withdrawn_ones_come_back(leaves):
     mend = mending.apply(mending.plan_changes(leaves, wanted))
     found = original.versions.values_list("photo_class__name", "split", "withdrawn")
     assert set(found) == {("elm", other_side, True)}
-    mending.undo(mend)
+    undo(mend)
     remove_versions(leaves, ["noise-5"])
     assert version_counts(leaves) == {"contrast-10": 12}
     make_versions(leaves, [NOISE])
