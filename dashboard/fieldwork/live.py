@@ -12,8 +12,8 @@ from dashboard.fieldwork.accuracy import Confusion, Share, answers_by_arm, score
 from dashboard.fieldwork.statuses import with_shown_status
 from dashboard.taskkinds.base import Panel, tasks_of
 from labelling.assignment.allotment import strata_of
-from labelling.assignment.candidates import candidates
-from labelling.assignment.conditions import whole_stratum
+from labelling.assignment.conditions import groups_of, whole_stratum
+from labelling.assignment.supply import usable_items
 from labelling.design import StudySpec
 from labelling.fieldwork.steps import next_step, steps_of
 from labelling.models import Participant, Run, Slot, Trial
@@ -44,8 +44,8 @@ class Live:
     arms: list[Group]
     everyone: Group
     classifier: str
-    photos_left: list[tuple[str, str, int, int]]
-    """By stratum, with its title: the free judgements, and those that the open places need."""
+    photos_left: list[tuple[str, int, int]]
+    """For each stratum its title, the free judgements, and those that the open places need."""
     dropouts: list[tuple[str, Share]]
     flags: list[tuple[str, str, int]]
 
@@ -57,8 +57,7 @@ def live_figures(run: Run, spec: StudySpec) -> Live:
     )
     finished = people.filter(status=Status.COMPLETE, finished_at__isnull=False)
     times = list(finished.values_list("arm", "started_at", "finished_at"))
-    scored = [block.key for block in blocks_of(spec) if block.has_right_answers]
-    classifier, answers = answers_by_arm(run.study, counted_trials(run).filter(block__in=scored))
+    classifier, answers = answers_by_arm(run.study, counted_trials(run))
 
     def group(key: str, title: str, arms: list[str]) -> Group:
         counts: Counter[str] = Counter()
@@ -72,10 +71,6 @@ def live_figures(run: Run, spec: StudySpec) -> Live:
         return Group(key, title, quota, counts, shown, median(taken) if taken else None, *scored)
 
     arms = [group(arm.key, arm.title, [arm.key]) for arm in spec.arms]
-    open_places = sum(
-        max(arm.quota - arm.people[Status.COMPLETE] - arm.people[Status.IN_PROGRESS], 0)
-        for arm in arms
-    )
     flagged = Counter(
         flag for flags in people.exclude(flags={}).values_list("flags", flat=True) for flag in flags
     )
@@ -83,7 +78,7 @@ def live_figures(run: Run, spec: StudySpec) -> Live:
         arms,
         group("all", "All", spec.arm_keys),
         classifier,
-        _items_left(run, spec, open_places),
+        _items_left(run, spec),
         _dropouts(run, people),
         [(flag, FLAGS.get(flag, flag), n) for flag, n in flagged.most_common()],
     )
@@ -108,22 +103,22 @@ def panels(run: Run, spec: StudySpec) -> list[tuple[str, Panel]]:
     ]
 
 
-def _items_left(run: Run, spec: StudySpec, open_places: int) -> list[tuple[str, str, int, int]]:
+def _items_left(run: Run, spec: StudySpec) -> list[tuple[str, int, int]]:
     """Also the items still in reserve, and those that lapsed leases are about to free."""
     held = _by_stratum(Slot.objects.filter(run=run, spare=0))
     lapsed = Trial.objects.filter(participant__in=run.participants.lapsed())
     held.subtract(_by_stratum(Slot.objects.filter(pk__in=lapsed.values("slot"))))
-    titles = {item.key: item.title for item in spec.classes}
+    placed = run.participants.placed().values_list("arm", "group").annotate(Count("pk"))
+    taken = {(arm, group): n for arm, group, n in placed}
+    titles, groups = {item.key: item.title for item in spec.classes}, groups_of(spec, run.layout)
     rows = []
     for block in blocks_of(spec):
-        photos = candidates(run.study.collection, spec, block, to_count=True)
-        for name, stratum in strata_of(spec, block).items():
-            free = block.most_items(photos[name]) * stratum.judgements
-            free -= held[block.key, name]
+        items = usable_items(run, spec, block)
+        for name, stratum in strata_of(spec, block, groups).items():
+            free = items[name] * stratum.judgements - held[block.key, name]
+            needed = stratum.open_places(spec, taken).total() * stratum.trials
             title = [block.key if len(spec.blocks) > 1 else "", titles.get(name, name)]
-            rows.append(
-                (name, ": ".join(filter(None, title)) or "All", free, open_places * stratum.trials)
-            )
+            rows.append((": ".join(filter(None, title)) or "All", free, needed))
     return rows
 
 

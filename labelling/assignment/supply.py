@@ -4,12 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, QuerySet
 
 from labelling.assignment.allotment import Stratum, strata_of
-from labelling.assignment.conditions import dealt_strata, layout_of, photos_by_stratum
+from labelling.assignment.conditions import (
+    dealt_strata,
+    layout_of,
+    photos_by_stratum,
+    whole_stratum,
+)
 from labelling.design import StudySpec
-from labelling.models import Run
+from labelling.models import Item, Run
 from labelling.taskkinds import TaskKind, blocks_of
 from labelling.taskkinds.base import ONE_STRATUM
 
@@ -33,15 +38,12 @@ def supply_of(run: Run, spec: StudySpec, block: TaskKind) -> Iterator[Supply]:
     """
     layout, wholes = layout_of(run, spec), strata_of(spec, block)
     photos = photos_by_stratum(run, spec, layout, block, to_count=True)
-    kept = Q(withdrawn=True)
-    if block.photos == "unlabelled":  # It keeps the photos that have got a class since.
-        kept |= Q(photo__photo_class__isnull=False)
-    gone = run.items.filter(kept, block=block.key).values_list("stratum", "withdrawn")
-    counts = Counter({(name, out): n for name, out, n in gone.annotate(Count("pk"))})
+    out = _by_stratum(run.items.filter(block=block.key, withdrawn=True))
+    labelled = _labelled_since(run, block)
     parts = defaultdict(list)
     for stratum in dealt_strata(spec, layout, block):
-        withdrawn, labelled = counts[stratum.name, True], counts[stratum.name, False]
-        has = block.most_items(photos[stratum.name]) + withdrawn + labelled
+        withdrawn = out[stratum.name]
+        has = block.most_items(photos[stratum.name]) + labelled[stratum.name] + withdrawn
         needs = stratum.items_needed(spec)
         enough = has >= needs or _only_rounding(spec, stratum, has)
         enough = enough or _more_comparisons(run, stratum, has)
@@ -61,6 +63,28 @@ def supply_of(run: Run, spec: StudySpec, block: TaskKind) -> Iterator[Supply]:
             not lacking,
             condition,
         )
+
+
+def usable_items(run: Run, spec: StudySpec, block: TaskKind) -> Counter[str]:
+    """How many can be dealt, by whole stratum. Quicker than `supply_of`, as it shares none out."""
+    photos = photos_by_stratum(run, spec, {}, block, to_count=True)
+    items = Counter({name: block.most_items(own) for name, own in photos.items()})
+    for name, count in _labelled_since(run, block).items():
+        items[whole_stratum(name)] += count
+    return items
+
+
+def _labelled_since(run: Run, block: TaskKind) -> Counter[str]:
+    """A block of photos without a class keeps those that have got one since."""
+    if block.photos != "unlabelled":
+        return Counter()
+    with_class = run.study.collection.photos.filter(photo_class__isnull=False)
+    items = run.items.filter(block=block.key, withdrawn=False, photo__in=with_class)
+    return _by_stratum(items) if with_class.exists() else Counter()
+
+
+def _by_stratum(items: QuerySet[Item]) -> Counter[str]:
+    return Counter(dict(items.values_list("stratum").annotate(Count("pk"))))
 
 
 def _more_comparisons(run: Run, stratum: Stratum, has: int) -> bool:

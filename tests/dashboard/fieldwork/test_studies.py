@@ -10,7 +10,17 @@ from labelling.design.storage import spec_of
 from labelling.fieldwork.answering import record_screening
 from labelling.fieldwork.exclusion import exclude
 from labelling.models import Participant, Study
-from tests.builders import answer, begin, expire, make_collection, make_study, take_part
+from labelling.photos.distortions import Distortion
+from labelling.photos.versions import make_versions
+from tests.builders import (
+    answer,
+    begin,
+    expire,
+    give_classes,
+    make_collection,
+    make_study,
+    take_part,
+)
 from tests.dashboard.helpers import Researcher, run_last_job, url
 
 
@@ -95,7 +105,7 @@ def test_a_lapsed_lease_leaves_an_exact_fit_exact(db, judgements):
     take_part(study)
     expire(answer(begin(study), 2))
 
-    assert [row[2:] for row in figures(study).photos_left] == [(15, 15)] * 3
+    assert [row[1:] for row in figures(study).photos_left] == [(15, 15)] * 3
 
 
 def test_photos_with_conditions_are_used_up_like_any_others(db):
@@ -106,7 +116,7 @@ def test_photos_with_conditions_are_used_up_like_any_others(db):
 
     begin(study, "us")
 
-    assert [row[2:] for row in figures(study).photos_left] == [(3, 3)] * 3
+    assert [row[1:] for row in figures(study).photos_left] == [(3, 3)] * 3
 
 
 def test_time_taken_and_flags_are_shown(study, owner):
@@ -200,3 +210,31 @@ def test_the_screened_out_are_told_from_the_excluded(db):
     assert badges(status="screened_out") == ["Screened out"]
     assert figures(study).everyone.shown == {"excluded": 1, "screened_out": 1}
     assert "Passing answers: Germany" in owner.open("pack", "food").text
+
+
+def test_a_block_needs_judgements_only_for_its_own_treatment(db):
+    block = {"key": "both", "task": "classify", "trials": 4, "photos": "all"}
+    blocks = [block, block | {"key": "told", "treatments": ["told"]}]
+    treatments = [{"key": "told"}, {"key": "control"}]
+    study = make_study(collection=make_collection(test=8), blocks=blocks, treatments=treatments)
+
+    # Six people, of whom three are told.
+    assert figures(study).photos_left == [("both", 24, 24), ("told", 24, 12)]
+
+
+def test_photos_that_have_got_a_class_are_still_left_to_label(db):
+    collection = make_collection(test=3)
+    collection.photos.update(photo_class=None)
+    block = {"key": "label", "task": "classify", "trials": 3, "photos": "unlabelled"}
+    study = make_study(collection=collection, quota=1, blocks=[block])
+    take_part(study, label="kochbar")
+
+    give_classes(collection, dict.fromkeys(collection.photos.values_list("pk", flat=True), "us"))
+
+    assert figures(study).photos_left == [("All", 6, 6)]
+
+
+def test_versions_that_a_study_does_not_get_are_not_left(study):
+    make_versions(study.collection, [Distortion("greyscale")])
+
+    assert [row[1:] for row in figures(study).photos_left] == [(18, 18)] * 3
