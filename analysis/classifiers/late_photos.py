@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from analysis.classifiers.predictions import (
+    SCORES,
     Predictions,
     class_probabilities,
     new_classifier,
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 # A new fit counts as the same model if it repeats this share of the stored labels. Rounding on
 # another machine may turn a near tie.
 SAME_MODEL = 0.99
-UPDATED_FIELDS = ["predictions", "probabilities", "n_test", "accuracy", "ci_low", "ci_high"]
+UPDATED_FIELDS = ["predictions", "probabilities", *SCORES]
 
 logger = logging.getLogger(__name__)
 

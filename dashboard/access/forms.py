@@ -1,4 +1,3 @@
-from django import forms
 from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.models import User
 
@@ -21,11 +20,3 @@ class ColleagueForm(Form):
             (Role.OWNER, "Owner: does everything, also to the study's photos"),
         ],
     )
-
-
-class FindForm(Form):
-    wanted = forms.CharField(max_length=300)
-
-
-class ReasonForm(Form):
-    reason = forms.CharField(max_length=500)

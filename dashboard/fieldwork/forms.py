@@ -4,10 +4,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from dashboard.lib.forms import Form, radios, upload
-from labelling.design import (
-    StudySpec,
-    parse_study,
-)
+from labelling.design import StudySpec, parse_study
 from labelling.lib import limits
 from labelling.lib.errors import Refusal
 from labelling.recruiting.ledger import MARKS
@@ -57,6 +54,14 @@ class SimulateForm(Form):
         help_text="Empty: as many as the quotas.",
     )
     seed = forms.IntegerField(min_value=0, max_value=2**32 - 1, initial=0)
+
+
+class FindForm(Form):
+    wanted = forms.CharField(max_length=300)
+
+
+class ReasonForm(Form):
+    reason = forms.CharField(max_length=500)
 
 
 class BatchForm(Form):

@@ -13,9 +13,9 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from dashboard.access import log, roles
-from dashboard.access.forms import FindForm, ReasonForm
 from dashboard.access.roles import Right
 from dashboard.design.key_names import FLAGS
+from dashboard.fieldwork.forms import FindForm, ReasonForm
 from dashboard.fieldwork.statuses import STATUSES, with_shown_status
 from dashboard.lib.views import chosen_run, paged, show
 from dashboard.taskkinds.base import DashboardTask, Reading, in_words, tasks_of, unused_parts

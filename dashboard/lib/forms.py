@@ -24,6 +24,11 @@ class Form(forms.Form):
         uploads = {name: filled.pop(name) for name in files}
         return filled | {"uploads": uploads}
 
+    def refuse_if_invalid(self) -> None:
+        """For a form that has no page of its own to show its errors on."""
+        if not self.is_valid():
+            raise Refusal(" ".join(str(errors[0]) for errors in self.errors.values()))
+
     def offer(self, name: str, choices: Iterable[tuple[Any, str]], empty: str = "") -> None:
         field = self.fields[name]
         assert isinstance(field, forms.ChoiceField)

@@ -11,7 +11,7 @@ from analysis.models import Audit, Job
 from dashboard.access import roles
 from dashboard.lib.forms import Form, refusals_in
 from dashboard.lib.views import posted, show
-from dashboard.photos import forms as forms
+from dashboard.photos import forms
 from dashboard.results.job_views import recent_jobs, start
 from labelling.lib.errors import Refusal
 from labelling.lib.lookup import check_slug
@@ -130,6 +130,5 @@ def _evaluate(
     request: HttpRequest, kind: str, collection: Collection, form_class: type[Form]
 ) -> HttpResponse:
     form = form_class(request.POST, request.FILES)
-    if not form.is_valid():
-        raise Refusal(" ".join(str(errors[0]) for errors in form.errors.values()))
+    form.refuse_if_invalid()
     return start(request, kind, collection, **form.given())

@@ -8,7 +8,6 @@ from analysis import jobs
 from analysis.models import Job
 from dashboard.access import log, roles
 from dashboard.photos.forms import ReadAgainForm
-from labelling.lib.errors import Refusal
 from labelling.models import Collection
 
 
@@ -17,8 +16,7 @@ def read_again(request: HttpRequest, job: Job) -> HttpResponse:
     roles.check_may_run(request.user, job)
     roles.check_may_start(request.user, job.kind, job.collection_slug)
     form = ReadAgainForm(request.POST)
-    if not form.is_valid():
-        raise Refusal(" ".join(str(errors[0]) for errors in form.errors.values()))
+    form.refuse_if_invalid()
     if jobs.read_again(job, **form.options_for(job)):
         log.about_job(request.user, job, "Retried")
     return redirect("admin:job", job.pk)

@@ -1,8 +1,6 @@
 """Correcting a collection. Each change first shows what it would touch."""
 
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -18,6 +16,7 @@ from dashboard.lib.views import attachment, back, paged, posted, show
 from dashboard.photos import forms
 from dashboard.results.job_views import start
 from labelling.lib.errors import Refusal
+from labelling.lib.scratch import scratch_folder
 from labelling.models import Collection, Photo
 from labelling.photos import mending, whole_collection
 from labelling.photos.mending.table import write_photo_table
@@ -46,9 +45,9 @@ def overview(request: HttpRequest, collection: Collection) -> HttpResponse:
 
 
 def photo_table(request: HttpRequest, collection: Collection) -> HttpResponse:
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch_folder() as folder:
         # A workbook, as a spreadsheet program changes no name or number in opening one.
-        path = Path(folder, f"{collection}-photos.xlsx")
+        path = folder / f"{collection}-photos.xlsx"
         write_photo_table(collection, path)
         log.downloaded(request.user, collection, path.name)
         return attachment(path.read_bytes(), path.name, "application/octet-stream")

@@ -11,6 +11,7 @@ from analysis import jobs
 from analysis.consensus import adoption, verdicts
 from analysis.models import Job
 from dashboard.access.collection_changes import changing_collection
+from dashboard.lib.forms import Form
 from dashboard.lib.views import back, chosen_run, paged, show
 from dashboard.results.job_views import start
 from labelling.design.storage import spec_of
@@ -23,7 +24,7 @@ PAGE = 48
 LISTS = {"doubtful": "In doubt", "sure": "Sure", "errors": "Likely label errors"}
 
 
-class AdoptionForm(forms.Form):
+class AdoptionForm(Form):
     at_least = forms.IntegerField(
         label="Lowest probability, in percent",
         min_value=0,
