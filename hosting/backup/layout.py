@@ -6,11 +6,13 @@ files/<name>            photos, features and results
 secret.key
 """
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from typing import Final, TypeVar
 
+from django.core.files.storage import FileSystemStorage, default_storage
 from pydantic import BaseModel
 
 FORMAT: Final = "blindtaste-backup"
@@ -66,3 +68,13 @@ def overlapped(act: Callable[[Item], Result], items: Iterable[Item]) -> Iterator
     with ThreadPoolExecutor(8) as threads:
         for batch in batches(items, 32):
             yield from threads.map(act, batch)
+
+
+def for_each_file(act: Callable[[str], Result], names: Iterable[str]) -> Iterator[Result]:
+    """Overlapped only where files wait: for a remote store, or on Windows for each one's flush.
+
+    Elsewhere the threads would wait for each other, and take four times as long.
+    """
+    if isinstance(default_storage, FileSystemStorage) and hasattr(os, "sync"):
+        return map(act, names)
+    return overlapped(act, names)

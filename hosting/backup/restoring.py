@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.files import File, locks
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DatabaseError, DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
@@ -43,19 +43,32 @@ def restore(
     path: Path, replace: bool = False, progress: Progress = silent, save_as: Path | None = None
 ) -> Restored:
     with sound_backup(path, progress) as (archive, manifest):
-        home.prepare_home()
+        home.make_home()
+        # A new home gets its tables from the backup. Making today's first would double the wait.
+        if has_tables() or any(all_names(default_storage)):
+            home.prepare_home()
         with home.locked("serve.lock", locks.LOCK_EX | locks.LOCK_NB) as alone:
             if not alone:
                 raise Refusal("This home is being served. Stop `blindtaste serve`, then restore.")
             with home.turn_to_migrate():
-                replaced = set_aside(replace, save_as, progress) if holds_data() else None
-                erased = erased_tokens()
+                in_use = has_tables() and holds_data()
+                replaced = set_aside(replace, save_as, progress) if in_use else None
+                erased = erased_tokens() if in_use else set()
                 put_back(archive, manifest, progress)
                 home.migrate()
                 erased_again = erase_again(erased)
         with whole_file(settings.BLINDTASTE_HOME / "secret.key") as file:
             file.write(archive.read(layout.SECRET_KEY))
     return Restored(manifest, replaced, erased_again)
+
+
+def has_tables() -> bool:
+    try:
+        # As in `home.is_behind`: only one process at a time can set up a new SQLite file.
+        with home.locked("connect.lock"):
+            return bool(connection.introspection.table_names())
+    except DatabaseError as error:
+        raise Refusal(home.database_trouble(error)) from error
 
 
 def holds_data() -> bool:
@@ -131,7 +144,7 @@ def drop_tables() -> None:
     with connection.cursor() as cursor:
         for table in ours:
             cursor.execute(f"DROP TABLE {connection.ops.quote_name(table)} {cascade}")
-        cursor.execute("DELETE FROM django_migrations")
+        cursor.execute("DROP TABLE IF EXISTS django_migrations")
 
 
 def load_tables(archive: ZipFile, manifest: Manifest, progress: Progress) -> None:
@@ -174,7 +187,7 @@ def store_files(archive: ZipFile, names: list[str], progress: Progress) -> None:
         with archive.open(layout.FILES + name) as entry:
             default_storage.save(name, File(entry))
 
-    for done, _ in enumerate(layout.overlapped(store, names), 1):
+    for done, _ in enumerate(layout.for_each_file(store, names), 1):
         progress("Restoring files", done, len(names))
     if hasattr(os, "sync"):
         os.sync()  # Once, and not for each file: on disk before the rows that name them.

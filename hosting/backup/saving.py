@@ -111,7 +111,7 @@ def save_files(archive: ZipFile, progress: Progress) -> set[str]:
     names = list(all_names(default_storage))
     saved = set()
     now = time.localtime()[:6]
-    opened = layout.overlapped(open_if_there, names)
+    opened = layout.for_each_file(open_if_there, names)
     for done, (name, file) in enumerate(zip(names, opened, strict=True), 1):
         if file is not None:
             # Not compressed again: nearly all of it is JPEG.

@@ -335,3 +335,12 @@ def test_only_this_homes_unedited_backup_is_replaced(backup, settings):
         back_up(backup)
 
     assert backup.read_bytes() == before
+
+
+def test_a_restore_that_fails_in_a_new_home_leaves_it_fit_for_another(new_machine, opened_backup):
+    machine = new_machine()
+    copy = Path(shutil.copy(opened_backup, machine.home.parent))
+    unfit = rewritten(copy, migrations=[["auth", "0001_initial"]])
+
+    assert "not those of release" in machine.attempt("restore", unfit).stderr
+    assert "1 study" in machine.run("restore", copy)
