@@ -102,7 +102,7 @@ class Block(TaskKind):
 
     def strata(self, spec: StudySpec) -> dict[str, int]:
         """Of test photos, everybody gets as many of each class, if the trials divide evenly."""
-        if self.photos not in ("test", None):
+        if self.photos not in ("test", None) or not spec.classes:
             return super().strata(spec)
         if self.trials is None:
             return dict.fromkeys(spec.class_keys, spec.photos_per_class)

@@ -96,3 +96,10 @@ def test_a_file_without_arms_has_one_for_everyone_in_its_first_language():
     spec = parse_study(b'languages = ["de"]\n[[classes]]\nkey = "a"\n[[classes]]\nkey = "b"')
 
     assert [(arm.key, arm.language) for arm in spec.arms] == [("everyone", "de")]
+
+
+def test_a_block_with_repeats_and_no_classes_is_told_to_add_them():
+    block = b'[[blocks]]\nkey = "a"\ntask = "classify"\ntrials = 10\nrepeats = 2'
+
+    with pytest.raises(Refusal, match="classes: People need at least two classes"):
+        parse_study(block)
