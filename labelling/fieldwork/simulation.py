@@ -26,6 +26,15 @@ from labelling.recruiting.recruiters import Arrival
 from labelling.taskkinds.base import SimulatedPerson, TaskKind
 
 STEPS_PER_TURN = 100
+READ_BY_TASKS = (
+    "participant",
+    "position",
+    "true_class",
+    "photo__ingredients",
+    "photo_2",
+    "photo_3",
+)
+"""What is fetched with a person's trials. Any other field costs a query for each trial."""
 LOOKING_AWAY = 0.02
 """The chance that a simulated person misses a deadline, however long it is."""
 
@@ -90,7 +99,8 @@ def _actions(study: Study, spec: StudySpec, arm: ArmSpec, random: Random) -> Ite
     person = start(study, Run.Mode.SIMULATED, arm.key, arm.language, arrival, random=random)
     assert isinstance(person, Participant)
     simulated = SimulatedPerson(arm, random.gauss(0, 1), random)
-    trials, spent = {trial.position: trial for trial in person.trials.all()}, 60_000
+    dealt = person.trials.select_related("photo").only(*READ_BY_TASKS)
+    trials, spent = {trial.position: trial for trial in dealt}, 60_000
     for step in steps_of(study, person):
         fields = fields_for(study, step, person)
         if step.name == "screening":
