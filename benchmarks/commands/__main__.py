@@ -74,8 +74,9 @@ def main() -> None:
             folder = Path(options.keep or scratch, name).resolve()
             with installed(folder, size, options.seed, options.verbose) as site:
                 costs.append(measure(site, parts, interfaces))
-    print_table(options.sizes, *costs)
-    print_lacking(parts)
+        print_table(options.sizes, *costs)
+        print_lacking(parts)
+        print("\nDeleting the homes.", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -164,6 +164,7 @@ VERSIONS = [
 ]
 
 DESIGN = [
+    Feature("list the commands", "--help"),
     Feature("plan", "plan food"),
     Feature("links", "links food", "GET studies/food/links/"),
     Feature("download the study file", "update_study food", "GET studies/food/study.toml"),
@@ -232,11 +233,11 @@ EXPORTS = [
 
 MODELS = [
     Feature(
-        "ask a model at an endpoint",
-        "ask_model food --model {me} --endpoint {endpoint}",
+        "ask an endpoint, as often as there are people",
+        "ask_model food --model {me} --endpoint {endpoint} --limit {people}",
         "POST studies/food/models/ask/ where={endpoint} model={me} language=en repeats=1"
-        " > Send them",
-        "POST studies/food/ask_model/ model={me} endpoint={endpoint}",
+        " limit={people} > Send them",
+        "POST studies/food/ask_model/ model={me} endpoint={endpoint} limit:={people}",
     ),
     Feature(
         "forget its answers",

@@ -1,11 +1,10 @@
 """A home with its inputs and its server, and what it costs to do one thing there."""
 
-import os
+import json
 import shlex
 import subprocess
 import sys
 import time
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -21,6 +20,7 @@ from tests.chat_server import chat_server
 
 USUAL_PHOTOS_PER_CLASS, USUAL_QUOTA = 200, 10
 CLASSES = ARMS = 3
+STOPWATCH = str(Path(__file__).with_name("stopwatch.py"))
 
 
 class Cost(NamedTuple):
@@ -76,21 +76,18 @@ class Installation:
         return self.api.read("collections/plates/changes/")["results"][-1]["change"]
 
     def _run(self, words: list[str]) -> tuple[Cost, str]:
-        variables, log = dict(self.machine.variables), self.folder / "command.log"
+        variables = dict(self.machine.variables)
         if "=" in words[0]:
             name, value = words.pop(0).split("=")
             variables[name] = value
-        began = time.perf_counter()
-        with log.open("w") as file:
-            process = subprocess.Popen(
-                [*BLINDTASTE, *words], cwd=self.folder, env=variables, stdout=file, stderr=file
-            )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - began, status
-        if status:
-            raise RuntimeError(f"{shlex.join(words)} failed: {log.read_text()}")
-        cpu_seconds = usage.ru_utime + usage.ru_stime
-        return Cost(seconds, cpu_seconds, usage.ru_maxrss // 1024), log.read_text()
+        command = [sys.executable, "-S", STOPWATCH, *BLINDTASTE, *words]
+        done = subprocess.run(
+            command, cwd=self.folder, env=variables, capture_output=True, encoding="utf-8"
+        )
+        if done.returncode:
+            raise RuntimeError(f"{shlex.join(words)} failed: {done.stderr}")
+        reply, _, cost = done.stdout.rstrip().rpartition("\n")
+        return Cost(*json.loads(cost)), reply
 
     def _server_cpu(self) -> float:
         """Of the web server and the job workers, with those of their children that have ended."""
@@ -106,8 +103,6 @@ class Installation:
 def installed(folder: Path, size: float, seed: int, verbose: bool) -> Iterator[Installation]:
     folder.mkdir(parents=True)
     with chat_server() as model:
-        # A command starts as a copy of this process, whose memory would count as its own.
-        model.received = deque(maxlen=0)
         variables = {"BLINDTASTE_MODEL_ENDPOINTS": model.url, "BLINDTASTE_WEB_WORKERS": "1"}
         with Machine(folder / "home", **variables) as machine:
             yield Installation(machine, size, seed, verbose)
