@@ -1,5 +1,6 @@
 """Mistakes that lie between the parts of a study file."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from labelling.design.spec import BlockSpec, Mistake, QuestionSpec, StudySpec, plain_name
@@ -59,20 +60,21 @@ def _phrases(spec: StudySpec) -> Iterator[Mistake]:
 
 
 def _twice(keys: Iterable[object]) -> list[object]:
-    listed = list(keys)
-    return [key for key in dict.fromkeys(listed) if listed.count(key) > 1]
+    return [key for key, times in Counter(keys).items() if times > 1]
+
+
+def used_twice(place: str, keys: Iterable[str]) -> list[Mistake]:
+    return [(place, f"The key '{key}' is used twice. Rename one.") for key in _twice(keys)]
 
 
 def _keys(spec: StudySpec) -> Iterator[Mistake]:
     for section in ("classes", "arms", "recruiters", "blocks", "treatments"):
         keys = [item.key for item in getattr(spec, section)]
-        yield from (
-            (section, f"The key '{key}' is used twice. Rename one.") for key in _twice(keys)
-        )
+        yield from used_twice(section, keys)
         if "all" in keys:
             yield section, "The key 'all' names the total in the report. Choose another."
-    for key in _twice([*spec.factor_keys, *(q.key for q in spec.questions + spec.photo_questions)]):
-        yield "factors and questions", f"The key '{key}' is used twice. Rename one."
+    asked = [question.key for question in spec.questions + spec.photo_questions]
+    yield from used_twice("factors and questions", spec.factor_keys + asked)
     for key in {"none", "home", "machine_correct", "confidence"} & set(spec.factor_keys):
         yield "factors", f"The key '{key}' has its own meaning in the report. Choose another."
 

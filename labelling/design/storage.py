@@ -61,7 +61,7 @@ def mark_translation(
 
 @transaction.atomic
 def store_spec(study: Study, spec: StudySpec) -> None:
-    """Without any check: `studies.revise` decides whether a change is allowed."""
+    """Without any check: `lifecycle.revise` decides whether a change is allowed."""
     study.definition = without_texts(spec).model_dump(mode="json")
     study.revision = new_token()
     study.save(update_fields=["definition", "revision"])

@@ -5,7 +5,7 @@ from labelling.models.photos import Collection
 
 
 class Study(models.Model):  # type: ignore[django-manager-missing]
-    """Read its design with `labelling.design.storage.spec_of`, change it with `studies.revise`."""
+    """Read its design with `design.storage.spec_of`, change it with `design.lifecycle.revise`."""
 
     class State(models.TextChoices):
         DRAFT = "draft"

@@ -11,6 +11,7 @@ from labelling.models import LedgerEntry, Recruitment, Return, Study
 from labelling.recruiting.accounts import FEE_PAYMENTS, NOTHING, Account, Kind
 from labelling.recruiting.batch_files import SETTLED, BatchFile, Submission
 from labelling.recruiting.ledger import Ledger
+from labelling.recruiting.recruiters import submission_in
 from labelling.recruiting.way_back import outcome_code
 
 BATCH_COLUMNS = (
@@ -75,7 +76,7 @@ def summary(verdicts: list[Verdict]) -> str:
 class BatchCheck:
     """The verdicts on one file. Its `ledger` has the new entries, still to be saved."""
 
-    def __init__(self, study: Study, batch: BatchFile, by: str = "") -> None:
+    def __init__(self, study: Study, batch: BatchFile, by: str) -> None:
         self.study, self.batch, self.ledger = study, batch, Ledger(study, by)
         self.ids_expired = recruiter_ids_expired(study)
         self.own_submissions = _own_submissions(study)
@@ -243,5 +244,5 @@ def _own_submissions(study: Study) -> dict[int, str]:
     return {
         person: name.casefold()
         for person, parameters in [*first, *returns.values_list("participant", "parameters")]
-        if (name := parameters.get("SESSION_ID") or parameters.get("assignmentId"))
+        if (name := submission_in(parameters))
     }

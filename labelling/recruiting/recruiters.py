@@ -85,6 +85,12 @@ class Arrival:
         return bool(before) and before.casefold() == self.submission.casefold()
 
 
+def submission_in(parameters: Mapping[str, str]) -> str:
+    """The id of the submission among a visit's parameters, whichever recruiter sent them."""
+    given = (parameters.get(preset.submission) for preset in PRESETS.values())
+    return next(filter(None, given), "")
+
+
 def recruiters_of(spec: StudySpec) -> list[RecruiterSpec]:
     """The plain link is always among them."""
     listed = any(recruiter.key == ANONYMOUS.key for recruiter in spec.recruiters)

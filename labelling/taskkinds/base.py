@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 ONE_STRATUM = ""
 USUAL_TRIALS = 20
-USUAL_COMPARISONS_PER_PHOTO = 10
 
 
 class Candidate(NamedTuple):
@@ -64,8 +63,7 @@ class TaskKind(BlockSpec):
 
     def usual_items(self, photos: Sequence[Candidate]) -> int:
         """How many items of one stratum the quota is sized for."""
-        per_photo = 1 if self.photos_per_item == 1 else USUAL_COMPARISONS_PER_PHOTO
-        return min(self.most_items(photos), per_photo * len(photos))
+        return self.most_items(photos)
 
     # What its items are.
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from labelling.models import Trial
 
 IMAGE_COLUMNS = ("image", "image_2", "image_3")
+USUAL_COMPARISONS_PER_PHOTO = 10
 # How closely simulated people follow the made-up order or map, and how much they differ in that.
 CARE, CARE_SPREAD = 1.5, 0.25
 
@@ -91,7 +92,8 @@ class Comparison(TaskKind):
         return sets * len(self.items_from(range(self.photos_per_item)))
 
     def usual_items(self, photos: Sequence[Candidate]) -> int:
-        return self.most_items(photos) if self.items else super().usual_items(photos)
+        most = self.most_items(photos)
+        return most if self.items else min(most, USUAL_COMPARISONS_PER_PHOTO * len(photos))
 
     def new_items(
         self, photos: Sequence[Candidate], wanted: int, in_use: Collection[Item], random: Random

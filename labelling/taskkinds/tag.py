@@ -13,6 +13,7 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from labelling.design import StudySpec, Text
+from labelling.design.coherence import used_twice
 from labelling.design.fields import Field, built_in, named_options
 from labelling.design.keys import fresh_key
 from labelling.design.spec import Mistake, Named
@@ -86,9 +87,7 @@ class Block(TaskKind):
             yield place, "Give at least one tag to tick."
         if NO_TAG in keys:
             yield place, f"Every page offers '{NO_TAG}' already. Remove that tag."
-        for key in keys:
-            if keys.count(key) > 1:
-                yield place, f"The key '{key}' is used twice. Rename one."
+        yield from used_twice(place, keys)
 
     def fields(self, spec: StudySpec) -> list[Field]:
         return [TagsField(self, spec)]

@@ -77,7 +77,7 @@ def catalogue(language: str) -> dict[str, str]:
     return {}
 
 
-def filled_in(wording: str, values: Mapping[str, object], language: str, around: str = "{}") -> str:
+def filled_in(wording: str, values: Mapping[str, object], language: str, around: str) -> str:
     """The wording with its placeholders replaced. Each value is set into `around`."""
 
     def replaced(placeholder: re.Match[str]) -> str:
