@@ -46,12 +46,14 @@ _drawing = threading.Lock()
 
 
 def prepare() -> None:
-    """Load matplotlib, ahead of the first figure."""
+    """Load matplotlib and the usual font, ahead of the first figure."""
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     import matplotlib.backends.backend_agg
     import matplotlib.figure  # noqa: F401
 
     import analysis.report.figure_files  # noqa: F401
+
+    fonts.needed_for("a")
 
 
 def save(chart: Chart, stem: Path, mark: str = "") -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from django.template.loader import render_to_string
+from django.template.loader import get_template
 from PIL import Image
 
 from analysis.report.charts import WIDTH, Chart, photo_grid
@@ -48,13 +48,14 @@ def write_page(
             for name, chart in page.add(section):
                 draw(Job(chart, folder / "figures" / name, mark))
         page.write_tables()
+        template = get_template("report/page.html")
     for element in page.figures:
         if "pictures" not in element:
             drawn = folder / "figures" / f"{element['name']}.png"
             element["source"] = _inline("png", drawn.read_bytes())
     context = {"title": title, "lead": lead, "mark": mark, "sections": page.sections}
     path = folder / "report.html"
-    path.write_text(render_to_string("report/page.html", context), encoding="utf-8")
+    path.write_text(template.render(context), encoding="utf-8")
     return path
 
 

@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,8 @@ class Command(command.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         from analysis.report.painters import painters_started
 
+        # Python would search the libraries for garbage again and again while they load.
+        gc.set_threshold(100_000)
         with painters_started():
             page = self._write(options)
         self.stdout.write(f"Wrote {page}")
