@@ -13,6 +13,7 @@ from scipy import optimize, sparse, special
 
 from analysis.stats.choices import Choices, hits, row_numbers
 from analysis.stats.permutation import pulls_differ
+from analysis.vision.cores import single_threaded_blas
 from labelling.lib.progress import Progress, silent
 
 DIMENSIONS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32)
@@ -95,6 +96,8 @@ class Fitter:
         differences *= (slopes / distances)[:, None]
         return float((self.times * np.log(total)).sum()), self.back @ differences
 
+    # NumPy and SciPy each have threads, which on these narrow matrices only hold each other up.
+    @single_threaded_blas()
     def fit(self, setting: Setting, start: np.ndarray | None = None, seed: int = 0) -> np.ndarray:
         """The places, with the dimensions that spread the photos most first. `start` is a map of
         as many dimensions or more."""
