@@ -1,5 +1,6 @@
 """The names under which a study's classes, arms, factors and questions are printed."""
 
+import re
 from functools import cached_property
 
 from analysis.report.number_formats import spoken
@@ -40,6 +41,11 @@ class Names:
                 for item in items
             } | ({ALL: total} if total else {})
         return titles
+
+
+def in_file_names(key: str) -> str:
+    """A key from someone else's table may have marks that a file's name cannot."""
+    return re.sub(r"[^\w-]", lambda mark: f"{ord(mark[0]):x}", key)[:50]
 
 
 def block_title(key: str) -> str:

@@ -15,7 +15,7 @@ from analysis.report.elements import (
     Unavailable,
 )
 from analysis.report.export_reader import Export
-from analysis.report.names import block_title
+from analysis.report.names import block_title, in_file_names
 from analysis.report.sections import (
     flagged,
     free_text,
@@ -118,7 +118,8 @@ def _marked(element: Element, key: str, headed: bool) -> Element:
     if isinstance(element, Table):
         return replace(element, block=key, caption=heading + element.caption)
     if isinstance(element, Figure | Gallery):
-        return replace(element, name=f"{key}-{element.name}", caption=heading + element.caption)
+        name = f"{in_file_names(key)}-{element.name}"
+        return replace(element, name=name, caption=heading + element.caption)
     if not headed:
         return element
     return Notice(heading + element.text) if isinstance(element, Notice) else heading + element

@@ -1,12 +1,12 @@
 """One scale's results that several sections draw on, each computed once."""
 
 import math
-import re
 from functools import cached_property
 
 import pandas as pd
 
 from analysis.report.export_reader import Export
+from analysis.report.names import in_file_names
 from analysis.stats import ratings
 from analysis.stats.frames import stacked
 from analysis.stats.means import ALL, with_margin
@@ -24,8 +24,7 @@ class RatedScale:
     ) -> None:
         self.export, self.key, self.repeats = export, scale.key, repeats
         self.name = export.names.question_name(scale.key)
-        # The key may be a column's name from elsewhere, with marks that a file's name cannot have.
-        self.in_file_names = re.sub(r"[^\w-]", lambda mark: f"{ord(mark[0]):x}", scale.key)[:50]
+        self.in_file_names = in_file_names(scale.key)
         self.answers = main.dropna(subset=scale.key)
         self.ends = ends_of(scale)
 

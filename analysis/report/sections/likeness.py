@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.report import charts
 from analysis.report.elements import Element, Figure, Table
 from analysis.report.export_reader import Export
+from analysis.report.names import in_file_names
 from analysis.report.number_formats import decimal, percent, some
 from analysis.report.sections import shared
 from analysis.stats.choices import Choices
@@ -41,7 +42,8 @@ def by_treatment(export: Export, block: str, choices: Mapping[str, Choices]) -> 
             caption = f"What people find alike with {titles.get(treatment, treatment)}"
             caption += ", in the largest group of photos" if own.groups.any() else ""
             sentence, chart = _map(export, own, places, group=0)
-            yield Figure(f"{block}-treatment_map-{number}", caption, sentence, chart)
+            name = f"{in_file_names(block)}-treatment_map-{number}"
+            yield Figure(name, caption, sentence, chart)
     caption = "Each photo's place on each treatment's map"
     yield Table(
         "embedding_by_treatment", caption, stacked(tables, "treatment"), rows=0, block=block

@@ -96,6 +96,12 @@ def test_a_choice_may_be_a_place_and_rows_that_say_nothing_are_named(tmp_path):
         assert said in report.text
 
 
+def test_a_blocks_name_with_a_slash_stays_in_the_figures_file_name(tmp_path):
+    report = report_of(tmp_path, f"block,{TWO}", "day 1/2,a,b,a", "day 2/2,a,b,b")
+
+    assert set(report.figures) == {"day2012f2-ranking", "day2022f2-ranking"}
+
+
 def test_a_choice_of_a_photo_that_was_not_shown_is_refused(tmp_path):
     with pytest.raises(Refusal, match="line 3: 'c' under chosen"):
         report_of(tmp_path, TWO, "a,b,a", "a,b,c")
