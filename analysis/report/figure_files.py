@@ -10,7 +10,7 @@ from PIL import Image
 
 # Run-length coding loses nothing, takes a third of the usual time, and makes files that for
 # photos are as small and for charts a fifth larger.
-QUICK_PNG = {"compress_type": zlib.Z_RLE}
+QUICK_PNG: dict[str, Any] = {"compress_type": zlib.Z_RLE}
 POINTS_PER_INCH = 72
 
 

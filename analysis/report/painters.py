@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,11 +48,14 @@ def painters_started() -> Iterator[StartJob]:
             except WorkerDied:
                 return False
 
+        def submit(job: Job) -> Future[bool]:
+            return threads.submit(in_painter, job)
+
         for _ in range(PAINTERS):
             threads.submit(call, _load)
-        token = _running.set(start := partial(threads.submit, in_painter))
+        token = _running.set(submit)
         try:
-            yield start
+            yield submit
         finally:
             _running.reset(token)
 

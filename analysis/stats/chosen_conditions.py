@@ -53,7 +53,7 @@ class Offers:
         if people < 2:
             return Estimate(value)
         by_person, picture = np.bincount(self._person, influence), codes(pd.Series(self._picture))
-        of_people = by_person @ by_person * people / (people - 1)
+        of_people = float(by_person @ by_person) * people / (people - 1)
         of_pictures = photo_covariance(influence[self._answer, None], picture)[0, 0]
         return combine(value, [(of_people, people - 1), (of_pictures, picture.max())])
 

@@ -104,8 +104,8 @@ class Treatments:
         return table.replace(dict.fromkeys(("level", "first", "second"), self.titles))
 
     def section(self) -> Iterator[Element]:
-        for keys, treated in self.chosen.items():
-            yield _verdict(keys, treated)
+        for blocks, treated in self.chosen.items():
+            yield _verdict(blocks, treated)
             yield from treated.details()
         if self.titles and not self.export.responses.empty:
             joined = [*self.chosen, *(keys for keys, _ in self.compared)]
