@@ -178,7 +178,8 @@ def _give_slots(run: Run, spec: StudySpec, items: Sequence[Item]) -> None:
     trials_of = defaultdict(list)
     for trial in judged.annotate(arm=F("participant__arm")).order_by("extra", "pk"):
         trials_of[trial.item_id].append(trial)
-    taken, random, slots, holding = places_taken(run), Random(), [], []
+    taken, random, slots = places_taken(run), Random(), []
+    holding: list[tuple[Trial, Slot]] = []
     for item in items:
         stratum, trials = strata[item.block, item.stratum], trials_of[item.pk]
         pools = _pools(stratum, [trial.arm for trial in trials], stratum.open_places(spec, taken))
