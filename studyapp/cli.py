@@ -78,6 +78,8 @@ def main() -> None:
         if not stream.isatty() and "PYTHONIOENCODING" not in os.environ:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.settings")
+    # Pydantic would look for plugins in every installed package. We use none.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
         run(arguments)
     except Refusal as refusal:

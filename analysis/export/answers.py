@@ -13,9 +13,10 @@ from labelling.lib.table_writer import Batch, Row, transposed
 from labelling.models import Run
 from labelling.taskkinds import trials_each
 
-# Measured: smaller batches take more queries, and larger ones outgrow the processor's cache.
-ROWS_PER_BATCH = 8000
-PEOPLE_PER_BATCH = 2000
+# Smaller batches take more queries, and larger ones more memory without being quicker.
+CELLS_PER_BATCH = 300_000
+PEOPLE_PER_BATCH = 4000
+MODEL_RESPONSES_PER_BATCH = 1500
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,8 @@ class Answers:
             trials = tidy.responses_of(self.run).filter(_among("participant__number", numbers))
             return table.batch(trials)
 
-        people = min(PEOPLE_PER_BATCH, max(1, ROWS_PER_BATCH // trials_each(self.spec)))
+        cells_each = trials_each(self.spec) * len(table.columns)
+        people = min(PEOPLE_PER_BATCH, max(1, CELLS_PER_BATCH // cells_each))
         return Table("responses", table.columns, self._batches("Writing responses", people, batch))
 
     def model_tables(self) -> Iterator[Table]:
@@ -66,7 +68,7 @@ class Answers:
 
         def batches() -> Iterator[list[Row]]:
             last = 0
-            while rows := table.rows(responses.filter(pk__gt=last)[:ROWS_PER_BATCH]):
+            while rows := table.rows(responses.filter(pk__gt=last)[:MODEL_RESPONSES_PER_BATCH]):
                 last = max(rows)
                 yield list(rows.values())
 

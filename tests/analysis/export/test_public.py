@@ -160,7 +160,7 @@ def test_all_that_others_may_know_of_someone_fits_five_rows_and_the_same_each_ti
 
 def test_people_keep_their_answers_in_an_order_that_is_new_each_time(crowd, tmp_path, monkeypatch):
     monkeypatch.setattr(answers, "PEOPLE_PER_BATCH", 7)
-    monkeypatch.setattr(answers, "ROWS_PER_BATCH", 100)
+    monkeypatch.setattr(answers, "CELLS_PER_BATCH", 1000)
 
     def people(**options):
         export_study(crowd, tmp_path, **options)
