@@ -65,14 +65,8 @@ class Answers:
         if not responses.exists():
             return
         table = tidy.ModelResponses.of(self.run.study, self.spec)
-
-        def batches() -> Iterator[list[Row]]:
-            last = 0
-            while rows := table.rows(responses.filter(pk__gt=last)[:MODEL_RESPONSES_PER_BATCH]):
-                last = max(rows)
-                yield list(rows.values())
-
-        yield Table.of_rows("model_responses", table.columns, batches())
+        batches = table.batches(responses, MODEL_RESPONSES_PER_BATCH)
+        yield Table.of_rows("model_responses", table.columns, batches)
         yield Table.of_rows("models", tidy.MODEL_COLUMNS, [tidy.model_rows(self.run.study)])
 
     def release(self, table: Table) -> Table:

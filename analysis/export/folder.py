@@ -146,10 +146,10 @@ def _tables(answers: Answers, folder: Path, full: bool) -> Iterator[Table]:
     judged = tidy.judged_photos(run)
     images = dict(judged.values_list("pk", "name")) if classifiers else {}
     predictions = (
-        tidy.prediction_rows(item.name, tidy.study_labels(item, run.study), images)
+        tidy.prediction_batch(item.name, tidy.study_labels(item, run.study), images)
         for item in classifiers
     )
-    yield Table.of_rows("predictions", tidy.PREDICTION_COLUMNS, predictions)
+    yield Table("predictions", tidy.PREDICTION_COLUMNS, predictions)
     yield from answers.model_tables()
     if full:
         # Only these need pandas and the vision code, which take long to load.

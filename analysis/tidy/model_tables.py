@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from django.db.models import QuerySet
@@ -83,7 +84,15 @@ class ModelResponses:
 
     def rows(self, responses: QuerySet[ModelResponse]) -> dict[int, Row]:
         """By the response's id. `responses` is a part of `model_responses_of`."""
-        found = list(responses.values(*_FIELDS))
+        return self._rows(list(responses.values(*_FIELDS)))
+
+    def batches(self, responses: QuerySet[ModelResponse], size: int) -> Iterator[list[Row]]:
+        """From one query: one for each batch would sort all the later responses again."""
+        found = responses.values(*_FIELDS).iterator(size)
+        while batch := list(islice(found, size)):
+            yield list(self._rows(batch).values())
+
+    def _rows(self, found: list[dict[str, Any]]) -> dict[int, Row]:
         ids = {photo for response in found for photo in response["shown"]}
         photos = Photo.objects.only("name", "condition", "base").in_bulk(ids)
         return {r["pk"]: self._row(r, [photos[pk] for pk in r["shown"]]) for r in found}

@@ -116,10 +116,13 @@ def study_labels(classifier: "Classifier", study: Study) -> dict[int, str]:
 
 
 def prediction_rows(classifier: str, labels: dict[int, str], images: dict[int, str]) -> list[Row]:
+    return list(zip(*prediction_batch(classifier, labels, images), strict=True))
+
+
+def prediction_batch(classifier: str, labels: dict[int, str], images: dict[int, str]) -> Batch:
     """`labels` is from `study_labels`. `images` names photos by id."""
-    return [
-        (classifier, image, labels[photo]) for photo, image in images.items() if photo in labels
-    ]
+    photos = [photo for photo in images if photo in labels]
+    return [[classifier] * len(photos), [*map(images.get, photos)], [*map(labels.get, photos)]]
 
 
 def classifiers_of(study: Study) -> list["Classifier"]:

@@ -1,6 +1,6 @@
 import pytest
 
-from analysis.export import export_study
+from analysis.export import answers, export_study
 from analysis.models import Rater
 from analysis.raters.stored import meaning_of
 from labelling.design.storage import spec_of
@@ -11,7 +11,10 @@ pytestmark = pytest.mark.django_db
 
 
 @pytest.mark.parametrize("public", [False, True])
-def test_an_export_has_the_models_tables_once_a_model_has_answered(study, tmp_path, public):
+def test_an_export_has_the_models_tables_once_a_model_has_answered(
+    study, tmp_path, monkeypatch, public
+):
+    monkeypatch.setattr(answers, "MODEL_RESPONSES_PER_BATCH", 1)
     assert "model_responses" not in export_study(study, tmp_path, public=public).rows
     spec, items = spec_of(study), study.runs.get().items.filter(truth="kochbar")
     rater = study.raters.create(name="m", kind=Rater.Kind.LOCAL, source="/home/me/m", revision="r")
