@@ -6,13 +6,14 @@ grown once, in full; cutting it back gives the forest of any larger `min_samples
 scikit-learn's own forest, grown for each setting, would add a fifth to training the five sets.
 """
 
-import warnings
+import threading
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from sklearn import config_context
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree._criterion import Gini
+from sklearn.tree._splitter import BestSplitter
+from sklearn.tree._tree import DepthFirstTreeBuilder, Tree
 
 from analysis.vision.cores import in_parallel
 from analysis.vision.problem import Candidate, Problem
@@ -22,8 +23,9 @@ MAX_DRAWS = 20_000
 QUICK_TREES = 100
 QUICK_DRAWS = 600
 
-# With a photo or two per class, every tree would ask whether the classes are really classes.
-warnings.filterwarnings("ignore", "The number of unique classes is greater", module="sklearn")
+NO_DEPTH_LIMIT = np.iinfo(np.int32).max
+
+_this_thread = threading.local()
 
 
 def forest_path(problem: Problem) -> Iterator[Candidate]:
@@ -54,18 +56,35 @@ def _votes(
     inside = problem.folds == number % problem.n_folds
     pool = np.flatnonzero(~inside if problem.n_folds > 1 else inside)
     drawn = random.choice(pool, draws)
-    tree = DecisionTreeClassifier(
-        max_features="sqrt",
-        min_samples_split=int(sizes[0]),
-        random_state=int(random.integers(2**32)),
-    )
-    with config_context(skip_parameter_validation=True, assume_finite=True):
-        tree.fit(by_column, problem.codes, np.bincount(drawn, minlength=len(inside)), False)
-    nodes = tree.tree_
+    weights = np.bincount(drawn, minlength=len(inside))
+    nodes = _grown(by_column, problem, weights, int(sizes[0]), int(random.integers(2**32)))
     shares = nodes.value[:, 0].astype(np.float32)
     cuts = _cut_back(nodes.children_left, nodes.children_right, nodes.n_node_samples, sizes)
     fold_leaves, test_leaves = nodes.apply(by_column)[inside], nodes.apply(problem.test)
     return inside, shares[cuts[:, fold_leaves]], shares[cuts[:, test_leaves]]
+
+
+def _grown(
+    by_column: np.ndarray, problem: Problem, weights: np.ndarray, smallest_split: int, seed: int
+) -> Tree:
+    """The tree of a `DecisionTreeClassifier` with `max_features="sqrt"`, from that class's own
+    parts. Its checks of the input take several times as long as growing a small tree."""
+    if not hasattr(_this_thread, "random"):
+        # Making one takes as long as a small tree, too, and seeding it no time.
+        _this_thread.random = np.random.RandomState()
+    _this_thread.random.seed(seed)
+    columns, classes = by_column.shape[1], np.array([problem.n_classes], np.intp)
+    tried = max(1, int(np.sqrt(columns)))
+    leaf = {"min_samples_leaf": 1, "min_weight_leaf": 0.0}
+    splitter = BestSplitter(
+        Gini(1, classes), tried, **leaf, random_state=_this_thread.random, monotonic_cst=None
+    )
+    builder = DepthFirstTreeBuilder(
+        splitter, smallest_split, **leaf, max_depth=NO_DEPTH_LIMIT, min_impurity_decrease=0.0
+    )
+    tree = Tree(columns, classes, 1)
+    builder.build(tree, by_column, problem.codes[:, None].astype(float), weights.astype(float))
+    return tree
 
 
 def _cut_back(

@@ -12,7 +12,8 @@ from sklearn.tree import DecisionTreeClassifier
 from analysis.vision.audit import lookalikes
 from analysis.vision.catalogue import MODELS
 from analysis.vision.fitting import fit, make_folds
-from analysis.vision.forest import _cut_back
+from analysis.vision.forest import _cut_back, _grown
+from analysis.vision.problem import Problem
 from analysis.vision.scores import wilson
 
 
@@ -67,6 +68,20 @@ def test_a_tree_cut_back_equals_one_grown_to_that_size(size):
 
     small = DecisionTreeClassifier(min_samples_split=size).fit(train, labels)
     assert nodes.value[cut[0, full.apply(test)], 0] == pytest.approx(small.predict_proba(test))
+
+
+@pytest.mark.parametrize(("columns", "smallest_split"), [(1, 6), (30, 2)])
+def test_a_tree_equals_scikit_learns(columns, smallest_split):
+    train, labels, test = (np.float32(part) for part in blobs(200, columns, signal=0.3))
+    problem = Problem(train, labels.astype(int), np.zeros(200, int), test, seed=0)
+    weights = np.random.default_rng(0).integers(3, size=200)
+
+    ours = _grown(np.asfortranarray(train), problem, weights, smallest_split, seed=7)
+
+    options = {"max_features": "sqrt", "min_samples_split": smallest_split, "random_state": 7}
+    theirs = DecisionTreeClassifier(**options).fit(train, labels, weights)
+    assert np.array_equal(ours.apply(test), theirs.apply(test))
+    assert ours.predict(test) == pytest.approx(theirs.predict_proba(test))
 
 
 def test_the_forest_learns_what_no_line_separates():
