@@ -1,7 +1,7 @@
 """Arrow's arrays from lists of cells.
 
 `pyarrow.array` does the same, but first imports pandas to see whether it was given a Series. That
-takes longer than converting 100,000 rows, and 70 MB.
+takes longer than converting 100,000 rows.
 """
 
 from array import array

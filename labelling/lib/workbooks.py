@@ -1,7 +1,7 @@
 """A workbook of one sheet, from batches of columns.
 
 XlsxWriter makes the empty workbook, and the rows are put into its sheet here, in the XML that it
-would have written. It takes a call for each cell, and so five times as long.
+would have written. It takes a call for each cell, and so four times as long.
 """
 
 import io
