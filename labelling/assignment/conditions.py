@@ -11,6 +11,8 @@ from dataclasses import replace
 from math import lcm
 from typing import TypedDict
 
+from django.db.models import Q
+
 from labelling.assignment.allotment import SIDE_STRATUM, Stratum, strata_of
 from labelling.assignment.candidates import candidates
 from labelling.assignment.groups import Groups
@@ -108,12 +110,18 @@ def photos_by_stratum(
     block: TaskKind,
     to_count: bool = False,
     ignore_classes: bool = False,
+    among: Q | None = None,
 ) -> dict[str, list[Candidate]]:
-    """The `candidates` of each of `dealt_strata`."""
+    """The `candidates` of each of `dealt_strata`: at least those `among` these photos.
+
+    With conditions all are read, as a photo's set depends on the other photos.
+    """
     collection = run.study.collection
     if block.key not in layout:
         versions = _takes_versions(run)
-        return candidates(collection, spec, block, to_count, ignore_classes, with_versions=versions)
+        return candidates(
+            collection, spec, block, to_count, ignore_classes, with_versions=versions, among=among
+        )
     strata = list(dealt_strata(spec, layout, block))
     items = run.items.filter(block=block.key).exclude(stratum=SIDE_STRATUM)
     stocked = dict(items.values_list("photo", "stratum"))

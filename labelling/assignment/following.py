@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from labelling.assignment.allotment import SIDE_STRATUM, Stratum
-from labelling.assignment.candidates import candidates
 from labelling.assignment.conditions import dealt_strata, photos_by_stratum
 from labelling.assignment.leases import locked_participant
 from labelling.assignment.redealing import replace
@@ -82,11 +81,8 @@ def _usable(
     labelling = block.photos == "unlabelled"
     # A photo that is being labelled stays in its block, whatever class it has been given since.
     chooser = block.model_copy(update={"photos": "all"}) if labelling else block
-    if block.key in run.layout:  # A photo's set then depends on the other photos.
-        found = photos_by_stratum(run, spec, run.layout, chooser, ignore_classes=labelling)
-    else:
-        collection, these = run.study.collection, narrowed_to(photo_ids, "pk")
-        found = candidates(collection, spec, chooser, ignore_classes=labelling, among=these)
+    these = narrowed_to(photo_ids, "pk")
+    found = photos_by_stratum(run, spec, run.layout, chooser, ignore_classes=labelling, among=these)
     return {photo.id: (name, photo) for name, photos in found.items() for photo in photos}
 
 

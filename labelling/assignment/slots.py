@@ -1,12 +1,13 @@
 """The stock of items and slots that a run deals from."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, partial
 from itertools import repeat
 from random import Random
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
-from labelling.assignment.allotment import ANY_ARM, Stratum
+from labelling.assignment.allotment import ANY_ARM, SIDE_STRATUM, Stratum
 from labelling.assignment.conditions import dealt_strata, layout_of, photos_by_stratum
 from labelling.assignment.groups import Places
 from labelling.assignment.hot_queries import insert_items, insert_slots
@@ -15,11 +16,13 @@ from labelling.assignment.side_trials import side_items, stock_side_items
 from labelling.design import StudySpec
 from labelling.design.storage import spec_of
 from labelling.models import Collection, Item, Run
-from labelling.taskkinds import blocks_of
+from labelling.photos.narrowing import narrowed_to
+from labelling.taskkinds import TaskKind, blocks_of
 from labelling.taskkinds.base import Candidate, NewItem
 
 SLOTS_PER_TURN = 15_000
 
+ByStratum = dict[str, list[Candidate]]
 Planned = list[tuple[NewItem, dict[str, int]]]
 """Items to add, each with its number of slots in each pool."""
 
@@ -34,11 +37,11 @@ def stock(run: Run) -> None:
         run.layout = layout
         run.save(update_fields=["layout"])
     for block in blocks_of(spec):
-        photos, seed = photos_by_stratum(run, spec, layout, block), random.getrandbits(64)
+        photos, seed = cache(partial(_photos_to_stock, run, spec, block)), random.getrandbits(64)
         for stratum in dealt_strata(spec, layout, block):
             # All lists of one set draw alike, so that they stock the versions of the same bases.
             draws = Random(f"{seed} {stratum.name.rsplit('|', 1)[0]}")
-            _stock_stratum(run, spec, stratum, photos[stratum.name], draws)
+            _stock_stratum(run, spec, stratum, photos, draws)
         if block.practice or block.checks:
             items = side_items(run, spec, block, random)
             with short_turn(run.study_id) as study:
@@ -46,11 +49,18 @@ def stock(run: Run) -> None:
                     stock_side_items(run, block, items)
 
 
+def _photos_to_stock(run: Run, spec: StudySpec, block: TaskKind) -> ByStratum:
+    """Where a photo makes only one item, those that are in stock need not be read."""
+    stocked = run.items.filter(block=block.key).exclude(stratum=SIDE_STRATUM).values("photo")
+    among = ~Q(pk__in=stocked) if block.photos_per_item == 1 else None
+    return photos_by_stratum(run, spec, run.layout, block, among=among)
+
+
 def _stock_stratum(
-    run: Run, spec: StudySpec, stratum: Stratum, photos: Sequence[Candidate], random: Random
+    run: Run, spec: StudySpec, stratum: Stratum, photos_of: Callable[[], ByStratum], random: Random
 ) -> None:
     with short_turn(run.study_id):
-        in_use, dealt = items_in_use(run, stratum), run.participants.exists()
+        in_stock, dealt = items_of(run, stratum).count(), run.participants.exists()
         places = stratum.open_places(spec, places_taken(run))
         stocked = usable_slots(run, stratum, places)
     # An item that is added after dealing has begun must get all of its judgements.
@@ -59,8 +69,13 @@ def _stock_stratum(
     # With one judgement every photo is stocked, so that a drop-out's can wait until last.
     # With several, spare photos would each be judged once while fresh ones last.
     shares = repeat({ANY_ARM: 1}) if stratum.judgements == 1 else needed
+    takes_every_photo = stratum.judgements == 1 and stratum.block.photos_per_item == 1
+    if not (needed or takes_every_photo):
+        return
+    photos = photos_of()[stratum.name]
+    in_use = items_in_use(run, stratum, narrowed_to([photo.id for photo in photos], "photo"))
     items = stratum.block.new_items(photos, len(needed), in_use, random)
-    _add_in_turns(run, stratum, list(zip(items, shares, strict=False)), len(in_use), random)
+    _add_in_turns(run, stratum, list(zip(items, shares, strict=False)), in_stock, random)
 
 
 def _add_in_turns(
@@ -113,9 +128,9 @@ def items_of(run: Run, stratum: Stratum) -> QuerySet[Item]:
     return run.items.filter(block=stratum.block.key, stratum=stratum.name)
 
 
-def items_in_use(run: Run, stratum: Stratum) -> set[tuple[int, ...]]:
+def items_in_use(run: Run, stratum: Stratum, *only: Q) -> set[tuple[int, ...]]:
     """Each as the ids of its photos."""
-    rows = items_of(run, stratum).values_list("photo", "photo_2", "photo_3")
+    rows = items_of(run, stratum).filter(*only).values_list("photo", "photo_2", "photo_3")
     return {row[: stratum.block.photos_per_item] for row in rows}
 
 
