@@ -1,13 +1,15 @@
 """A collection's classifiers and their predictions. NumPy is loaded only when they are read."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db.models import F
 
 from analysis.models import Classifier
 from labelling.models import Collection, Photo
+from labelling.models.photos import PhotoQuerySet
 
 if TYPE_CHECKING:
     import numpy as np
@@ -55,22 +57,43 @@ def new_classifier(
     **fields: Any,
 ) -> Classifier:
     """An unsaved classifier with its scores. `probabilities` holds class ids and a matrix."""
-    scores = _scores(predictions)
+    of_collection = Photo.objects.filter(collection__photos__in=predictions.photo_ids[:1].tolist())
+    scores = _scores(predictions, _originals(of_collection))
     classifier = Classifier(predictions=_pack(*predictions), **scores, **fields)
     if probabilities:
         classifier.probabilities = _pack(predictions.photo_ids, *probabilities)
     return classifier
 
 
-def _scores(predictions: Predictions) -> dict[str, Any]:
+def _scores(predictions: Predictions, originals: "np.ndarray") -> dict[str, Any]:
+    import numpy as np
+
     from analysis.vision.scores import score
 
     scored = predictions.truth > 0
-    ids = predictions.photo_ids[scored].tolist()
-    versions = Photo.objects.filter(collection__photos__in=ids[:1]).made_versions()
-    original = dict(versions.values_list("pk", "version_of"))
-    pictures = len({original.get(pk, pk) for pk in ids} if original else ids)
+    ids = predictions.photo_ids[scored]
+    pictures = len(ids)
+    if (of_versions := _look_up(originals, ids)).any():
+        pictures = len(np.unique(np.where(of_versions, of_versions, ids)))
     return score(predictions.truth[scored], predictions.labels[scored], pictures)._asdict()
+
+
+def _originals(photos: PhotoQuerySet) -> "np.ndarray":
+    return _by_id(photos.made_versions().values_list("pk", "version_of"))
+
+
+def _by_id(rows: Iterable[tuple[int, int]]) -> "np.ndarray":
+    """Each row's value at the index of its photo's id, and 0 elsewhere and at the end."""
+    import numpy as np
+
+    ids, values = np.fromiter(chain.from_iterable(rows), int).reshape(-1, 2).T
+    table = np.zeros(ids.max(initial=0) + 2, int)
+    table[ids] = values
+    return table
+
+
+def _look_up(by_id: "np.ndarray", photo_ids: "np.ndarray") -> "np.ndarray":
+    return by_id.take(photo_ids, mode="clip")
 
 
 def read_predictions(classifier: Classifier) -> Predictions:
@@ -85,18 +108,20 @@ def _after_mergers(classifier: Classifier, class_ids: "np.ndarray") -> "np.ndarr
     return class_ids
 
 
-def rescore(classifier: Classifier, classes: Mapping[int, int]) -> None:
-    """Against the classes of the photos that count, by photo id. The caller saves it."""
-    import numpy as np
-
-    photo_ids, labels, _ = _unpack(classifier.predictions)
-    truth = np.array([classes.get(pk, 0) for pk in photo_ids.tolist()], int)
-    classifier.n_unanswered = int(((labels == NO_ANSWER) & (truth > 0)).sum())
-    truth[labels == NO_ANSWER] = 0
-    classifier.predictions = _pack(photo_ids, labels, truth)
-    scores = _scores(Predictions(photo_ids, _after_mergers(classifier, labels), truth))
-    for name in SCORES:
-        setattr(classifier, name, scores[name])
+def rescore(collection: Collection, classifiers: Iterable[Classifier]) -> None:
+    """Against today's classes of the photos that count. The caller saves them."""
+    counting = collection.photos.dealable().exclude(photo_class=None)
+    classes = _by_id(counting.values_list("pk", "photo_class"))
+    originals = _originals(collection.photos.all())
+    for classifier in classifiers:
+        photo_ids, labels, _ = _unpack(classifier.predictions)
+        truth, unanswered = _look_up(classes, photo_ids), labels == NO_ANSWER
+        classifier.n_unanswered = int((unanswered & (truth > 0)).sum())
+        truth[unanswered] = 0
+        classifier.predictions = _pack(photo_ids, labels, truth)
+        today = Predictions(photo_ids, _after_mergers(classifier, labels), truth)
+        for name, value in _scores(today, originals).items():
+            setattr(classifier, name, value)
 
 
 def predicted_classes(classifier: Classifier) -> dict[int, int]:
@@ -129,7 +154,12 @@ def _pack(*arrays: "np.ndarray") -> bytes:
     import numpy as np
 
     content = io.BytesIO()
-    np.savez(content, *arrays, format=FORMAT)
+    # Ids in the fewest bytes that hold them, as every correction reads all classifiers.
+    narrow = [
+        array.astype(np.min_scalar_type(array.max(initial=0))) if array.dtype.kind == "i" else array
+        for array in arrays
+    ]
+    np.savez(content, *narrow, format=FORMAT)
     return content.getvalue()
 
 
@@ -137,4 +167,5 @@ def _unpack(content: bytes | memoryview) -> "list[np.ndarray]":
     import numpy as np
 
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        return [arrays[f"arr_{number}"] for number in range(3)]
+        stored = [arrays[f"arr_{number}"] for number in range(3)]
+    return [array.astype(int) if array.dtype.kind == "u" else array for array in stored]

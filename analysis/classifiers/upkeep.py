@@ -11,6 +11,7 @@ from django.db.models import Q
 
 from analysis.classifiers.predictions import SCORES, ranked_classifiers, rescore
 from analysis.models import Classifier
+from labelling.assignment.runs import writers_turn
 from labelling.design.storage import spec_of
 from labelling.lib.errors import Refusal, some_of, suggest
 from labelling.models import Collection, Mend, Photo
@@ -60,16 +61,16 @@ def _mark_outdated(collection: Collection) -> None:
 
 
 def _score_anew(collection: Collection) -> None:
-    scored = collection.photos.dealable().exclude(photo_class=None)
-    truth = dict(scored.values_list("pk", "photo_class"))
-    merged, classifiers = _merged_classes(collection), list(collection.classifiers.all())
-    while classifiers:  # One at a time, as each loads its predictions.
-        item = classifiers.pop()
+    merged = _merged_classes(collection)
+    classifiers = list(collection.classifiers.defer(None).only("collection", "predictions"))
+    for item in classifiers:
         item.merged_classes = merged
-        rescore(item, truth)
-        fields = ("merged_classes", "predictions", "n_unanswered", *SCORES)
-        # By its id, so that a classifier which has been replaced meanwhile is not brought back.
-        Classifier.objects.filter(pk=item.pk).update(**{f: getattr(item, f) for f in fields})
+    rescore(collection, classifiers)
+    fields = ("merged_classes", "predictions", "n_unanswered", *SCORES)
+    with writers_turn():
+        for item in classifiers:
+            # By its id, so that a classifier which has been replaced meanwhile is not brought back.
+            Classifier.objects.filter(pk=item.pk).update(**{f: getattr(item, f) for f in fields})
 
 
 def _merged_classes(collection: Collection) -> dict[str, int]:
@@ -86,7 +87,7 @@ def _merged_classes(collection: Collection) -> dict[str, int]:
 
 def _training_digest(collection: Collection, newest: int) -> str:
     photos = collection.photos.learnt().filter(pk__lte=newest).exclude(photo_class=None)
-    rows = list(photos.order_by("pk").values_list("pk", "photo_class"))
+    rows = sorted(photos.values_list("pk", "photo_class"))
     return hashlib.sha256(repr(rows).encode()).hexdigest()
 
 

@@ -1,11 +1,17 @@
 import csv
+import io
 import json
 
 import numpy as np
 import pytest
 
 from analysis.classifiers.prediction_import import import_predictions
-from analysis.classifiers.predictions import class_probabilities, predicted_classes
+from analysis.classifiers.predictions import (
+    Predictions,
+    class_probabilities,
+    new_classifier,
+    predicted_classes,
+)
 from analysis.classifiers.training import train
 from analysis.export import export_study
 from labelling.photos.mending import apply, effects_of, plan_changes
@@ -32,6 +38,25 @@ def test_an_imported_classifier_is_scored_anew_and_follows_a_merger(tmp_path):
     assert predicted_classes(collection.classifiers.get()) == labels
     withdraw_photos(collection.photos.filter(name="us/0.jpg"))
     assert (collection.classifiers.get().n_test, collection.classifiers.get().accuracy) == (2, 0.5)
+
+
+@pytest.mark.parametrize("stored_earlier", [False, True])
+def test_labels_follow_a_merger_into_a_class_of_a_much_higher_id(stored_earlier):
+    collection = make_collection(test=1, classes=["oak", "elm"])
+    ash = collection.classes.create(pk=70_000, name="ash")
+    ids, truth = np.array(collection.photos.order_by("pk").values_list("pk", "photo_class")).T
+    labels = np.array([truth[0], truth[0]])
+    classifier = new_classifier(Predictions(ids, labels, truth), collection=collection, name="m")
+    if stored_earlier:  # Every id took eight bytes.
+        np.savez(content := io.BytesIO(), ids, labels, truth, format=1)
+        classifier.predictions = content.getvalue()
+    classifier.save()
+
+    apply(plan_changes(collection, classes={"oak": "ash"}))
+
+    classifier = collection.classifiers.get()
+    assert predicted_classes(classifier) == dict.fromkeys(ids.tolist(), ash.pk)
+    assert (classifier.n_test, classifier.accuracy) == (2, 0.5)
 
 
 def test_photos_that_got_classes_train_and_a_later_correction_marks_the_classifier():
