@@ -46,8 +46,7 @@ class PhotoQuerySet(models.QuerySet["Photo"]):
         return self.counted().filter(split=Photo.Split.TRAIN, version_of=None)
 
     def made_versions(self) -> "PhotoQuerySet":
-        """Asked this way, SQLite finds them in their index and does not read every photo."""
-        return self.filter(pk__in=Photo.objects.filter(version_of__gt=0).values("pk"))
+        return self.filter(version_of__isnull=False)
 
     def dealable(self) -> "PhotoQuerySet":
         return self.counted().filter(split=Photo.Split.TEST)
@@ -100,7 +99,18 @@ class Photo(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("collection", "name", name="one_photo_per_name")]
-        indexes = [models.Index(fields=["collection", "split", "photo_class"])]
+        indexes = [
+            # With all that decides whether a photo counts, so that counting reads no rows.
+            models.Index(
+                fields=["collection", "split", "photo_class", "withdrawn", "copy_of", "version_of"],
+                name="photos_by_class",
+            ),
+            models.Index(
+                fields=["collection", "version_of"],
+                condition=models.Q(version_of__isnull=False),
+                name="made_versions",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -32,7 +32,7 @@ PHOTOS_PER_TURN = 50
 
 def version_counts(collection: Collection) -> dict[str, int]:
     """By condition, how many of the versions made here are in use."""
-    versions = collection.photos.counted().exclude(version_of=None).order_by("condition")
+    versions = collection.photos.counted().made_versions().order_by("condition")
     return dict(versions.values_list("condition").annotate(Count("pk")))
 
 
@@ -160,7 +160,7 @@ def remove_versions(collection: Collection, conditions: Sequence[str] = ()) -> l
 
     If a study, a classifier or a correction may refer to them, they are withdrawn instead.
     """
-    versions = collection.photos.exclude(version_of=None)
+    versions = collection.photos.made_versions()
     present = set(versions.values_list("condition", flat=True))
     if unknown := set(conditions) - present:
         have = some_of(sorted(present), 12) or "none"

@@ -182,7 +182,7 @@ def _carry_over_to_versions(collection: Collection, before: Photos, after: Photo
     def is_in_use(condition: str) -> bool:
         return versions.filter(condition=condition, withdrawn=False).exists()
 
-    versions = collection.photos.exclude(version_of=None)
+    versions = collection.photos.made_versions()
     made = versions.filter(narrowed_to(before, "pk")).values_list("pk", "version_of")
     for pk, original in made:
         if pk not in before:
