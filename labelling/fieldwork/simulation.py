@@ -1,9 +1,10 @@
 """Simulated participants, who pass through the same rules and forms as real ones."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from itertools import cycle, islice
+from itertools import cycle
 from random import Random
 from typing import Any
 
@@ -25,15 +26,9 @@ from labelling.models import Participant, Run, Study
 from labelling.recruiting.recruiters import Arrival
 from labelling.taskkinds.base import SimulatedPerson, TaskKind
 
-STEPS_PER_TURN = 100
-READ_BY_TASKS = (
-    "participant",
-    "position",
-    "true_class",
-    "photo__ingredients",
-    "photo_2",
-    "photo_3",
-)
+SECONDS_PER_TURN = 0.05
+"""Real participants wait while a turn lasts, and each turn costs a flush of the disk."""
+TRIAL_FIELDS = ("participant", "position", "true_class", "photo__ingredients", "photo_2", "photo_3")
 """What is fetched with a person's trials. Any other field costs a query for each trial."""
 LOOKING_AWAY = 0.02
 """The chance that a simulated person misses a deadline, however long it is."""
@@ -65,32 +60,43 @@ def simulate(
     for earlier in study.runs.filter(mode=Run.Mode.SIMULATED):
         delete_run(earlier)
     stock(study.runs.get_or_create(mode=Run.Mode.SIMULATED, defaults={"seed": seed})[0])
-    made = 0
-    full: set[str] = set()
-    for arm in cycle(spec.arms):
-        if made == asked or len(full) == len(spec.arms):
-            break
-        try:
-            if arm.key not in full:
-                _take_part(study, spec, arm, random)
-                made += 1
-                progress("Simulating", made, asked)
-        except TurnedAway:
-            full.add(arm.key)
-    if not made:
+    outcome = Simulated(asked, made=0)
+    steps = _everybodys_actions(study, spec, outcome, random)
+    while _take_turn(study, steps):
+        progress("Simulating", outcome.made, asked)
+    if not outcome.made:
         raise Refusal(
             f"'{study.collection}' has too few of the photos that this study uses for even one "
             "participant. Import more photos."
         )
-    progress("Simulating", made, made)
-    return Simulated(asked, made)
+    progress("Simulating", outcome.made, outcome.made)
+    return outcome
 
 
-def _take_part(study: Study, spec: StudySpec, arm: ArmSpec, random: Random) -> None:
-    actions, done = _actions(study, spec, arm, random), STEPS_PER_TURN
-    while done == STEPS_PER_TURN:
-        with short_turn(study.pk):
-            done = len(list(islice(actions, STEPS_PER_TURN)))
+def _take_turn(study: Study, steps: Iterator[Step]) -> bool:
+    """Takes steps until the turn is over. False if it has taken the last."""
+    with short_turn(study.pk):
+        over_at = time.monotonic() + SECONDS_PER_TURN
+        for _ in steps:
+            if time.monotonic() > over_at:
+                return True
+    return False
+
+
+def _everybodys_actions(
+    study: Study, spec: StudySpec, outcome: Simulated, random: Random
+) -> Iterator[Step]:
+    """One person from each arm in turn, until there are enough. Counts them in `outcome`."""
+    full: set[str] = set()
+    for arm in cycle(spec.arms):
+        if outcome.made == outcome.asked or len(full) == len(spec.arms):
+            return
+        try:
+            if arm.key not in full:
+                yield from _actions(study, spec, arm, random)
+                outcome.made += 1
+        except TurnedAway:
+            full.add(arm.key)
 
 
 def _actions(study: Study, spec: StudySpec, arm: ArmSpec, random: Random) -> Iterator[Step]:
@@ -99,7 +105,7 @@ def _actions(study: Study, spec: StudySpec, arm: ArmSpec, random: Random) -> Ite
     person = start(study, Run.Mode.SIMULATED, arm.key, arm.language, arrival, random=random)
     assert isinstance(person, Participant)
     simulated = SimulatedPerson(arm, random.gauss(0, 1), random)
-    dealt = person.trials.select_related("photo").only(*READ_BY_TASKS)
+    dealt = person.trials.select_related("photo").only(*TRIAL_FIELDS)
     trials, spent = {trial.position: trial for trial in dealt}, 60_000
     for step in steps_of(study, person):
         fields = fields_for(study, step, person)
