@@ -9,6 +9,7 @@ people. It prints one table, and then what each interface lacks.
 import argparse
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.commands.features import INTERFACES, PARTS, SETUP
@@ -76,7 +77,9 @@ def main() -> None:
                 costs.append(measure(site, parts, interfaces))
         print_table(options.sizes, *costs)
         print_lacking(parts)
-        print("\nDeleting the homes.", file=sys.stderr)
+        # On some disks, one file after the other would take minutes.
+        with ThreadPoolExecutor(8) as threads:
+            threads.map(Path.unlink, list(Path(scratch).rglob("*.jpg")))
 
 
 if __name__ == "__main__":

@@ -98,11 +98,10 @@ PHOTOS = [
         "POST collections/{me}/photos/ file=@photos.zip",
     ),
     Feature(
-        "train on evf and histogram",
-        "train {me} --features evf,histogram",
-        "POST collections/{me}/train/ features=evf features=histogram"
-        " models=nb models=log models=rf",
-        """POST collections/{me}/train/ features:='["evf","histogram"]'""",
+        "train --features evf,histogram --models log",
+        "train {me} --features evf,histogram --models log",
+        "POST collections/{me}/train/ features=evf features=histogram models=log",
+        """POST collections/{me}/train/ features:='["evf","histogram"]' models:='["log"]'""",
     ),
     Feature(
         "search with a photo",
@@ -151,15 +150,15 @@ MENDING = [
 VERSIONS = [
     Feature(
         "make a version of each photo",
-        "make_versions unused --blur 2",
-        "POST collections/unused/versions/ blur=2",
-        "POST collections/unused/versions/ blur:=[2]",
+        "make_versions versioned --blur 2",
+        "POST collections/versioned/versions/ blur=2",
+        "POST collections/versioned/versions/ blur:=[2]",
     ),
     Feature(
         "remove those versions",
-        "make_versions unused --remove blur-2",
-        "POST collections/unused/versions/remove/ condition=blur-2",
-        """POST collections/unused/versions/remove/ conditions:='["blur-2"]'""",
+        "make_versions versioned --remove blur-2",
+        "POST collections/versioned/versions/remove/ condition=blur-2",
+        """POST collections/versioned/versions/remove/ conditions:='["blur-2"]'""",
     ),
 ]
 
@@ -276,13 +275,15 @@ SIMILARITY = [
     ),
 ]
 
+IMPORT_VERSIONED = "import_images versioned photos --test-share 0.5"
+
 PARTS = {
     # First, so that it saves the same home whichever parts are run.
     "backup": Part(BACKUP),
     "photos": Part(PHOTOS),
     "predictions": Part(PREDICTIONS),
     "mending": Part(MENDING),
-    "versions": Part(VERSIONS, ["import_images unused photos"]),
+    "versions": Part(VERSIONS, [IMPORT_VERSIONED]),
     "design": Part(DESIGN, reset=["update_study food --file food.toml --yes"]),
     "payments": Part(PAYMENTS, reset=[in_home("clear_ledger()")]),
     "coding": Part(CODING),
@@ -292,7 +293,7 @@ PARTS = {
     **{name: Part(task(name)) for name in ("rate", "tag", "pair", "odd-one-out", "most-like")},
     "timed": Part(
         task("glance", collection="versioned"),
-        ["import_images versioned photos --test-share 0.5", "make_versions versioned --blur 2"],
+        [IMPORT_VERSIONED, "make_versions versioned --blur 2"],
     ),
     "labels": Part(
         LABELS,
