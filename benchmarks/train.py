@@ -63,10 +63,14 @@ def run(*arguments):
 
 def watch_memory(process, memory, ended):
     """Adds to `memory` the GB of a process and its children together, twice a second."""
+    before = 0.0
     while not ended.wait(0.5):
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
-            memory.append(sum(member.memory_info().rss for member in family) / 1e9)
+            now = sum(member.memory_info().rss for member in family) / 1e9
+            # For a moment, a child that is starting shows all its parent's memory as its own.
+            memory.append(min(before, now))
+            before = now
 
 
 def run_train(out):
