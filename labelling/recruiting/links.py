@@ -32,7 +32,8 @@ class Link:
 
 
 def arm_link(study: Study, arm: str) -> str:
-    return settings.BLINDTASTE_URL + reverse("labelling:consent", args=[study.slug, arm])
+    # Among the participants' routes alone, or a command would load the dashboard and the API.
+    return settings.BLINDTASTE_URL + reverse("consent", "labelling.urls", [study.slug, arm])
 
 
 def test_link(study: Study, arm: str) -> str:
