@@ -25,6 +25,7 @@ from labelling.fieldwork.erasure import erase
 from labelling.lib import home
 from labelling.lib.errors import Refusal
 from labelling.lib.progress import Progress, silent
+from labelling.lib.stored_files import delete_files
 from labelling.models import Participant
 
 # Every other row of the user's hangs on one of these.
@@ -191,8 +192,3 @@ def store_files(archive: ZipFile, names: list[str], progress: Progress) -> None:
         progress("Restoring files", done, len(names))
     if hasattr(os, "sync"):
         os.sync()  # Once, and not for each file: on disk before the rows that name them.
-
-
-def delete_files(names: set[str]) -> None:
-    for _ in layout.overlapped(default_storage.delete, names):
-        pass

@@ -10,12 +10,13 @@ from django.core.files.storage import default_storage
 from django.db.models import Count, Q, QuerySet
 from PIL import Image
 
-from labelling.assignment.runs import delete_run, writers_turn
+from labelling.assignment.rehearsals import restart, tests_of_drafts
+from labelling.assignment.runs import writers_turn
 from labelling.assignment.slots import restock
 from labelling.lib import limits
 from labelling.lib.errors import Refusal, some_of
 from labelling.lib.progress import Progress, silent
-from labelling.models import Collection, Item, Photo, Run, Study
+from labelling.models import Collection, Item, Photo
 from labelling.photos import mending, pictures
 from labelling.photos.distortions import Distortion
 from labelling.photos.importing.photo_files import PhotoFiles, new_photo_files
@@ -74,26 +75,10 @@ def make_versions(
         condition__in=taken_away, withdrawn=True, version_of__withdrawn=False
     )
     restored = list(back.values_list("pk", flat=True))
-    restarted = _restart_tests(collection) if made or restored else []
+    restarted = restart(tests_of_drafts(collection)) if made or restored else []
     _set_withdrawn(collection, restored, False)
     restock(collection)
     return [*_summary(collection, made, len(originals) * len(distortions) - made), *restarted]
-
-
-def _restart_tests(collection: Collection) -> list[str]:
-    """A run keeps the conditions that it began with, but a draft's test must show today's."""
-    tests = Run.objects.filter(
-        study__collection=collection, study__state=Study.State.DRAFT, mode=Run.Mode.TEST
-    )
-    lines = []
-    for run in tests.select_related("study").order_by("pk"):
-        people = run.participants.count()
-        delete_run(run)
-        lines.append(
-            f"The test link of the study '{run.study}' starts afresh with these conditions. "
-            f"Test participants deleted: {people:,}."
-        )
-    return lines
 
 
 def _version(original: Photo, distortion: Distortion, seed: int) -> Photo:
@@ -167,7 +152,9 @@ def remove_versions(collection: Collection, conditions: Sequence[str] = ()) -> l
         raise Refusal(f"'{collection}' has no versions {some_of(unknown)}. It has: {have}.")
     if conditions:
         versions = versions.filter(condition__in=conditions)
-    restarted = _restart_tests(collection) if versions.filter(withdrawn=False).exists() else []
+    restarted = (
+        restart(tests_of_drafts(collection)) if versions.filter(withdrawn=False).exists() else []
+    )
     count = versions.count()
     try:
         delete_photos(versions, lambda: _check_unreferred(collection, versions))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -10,6 +9,7 @@ from labelling.assignment.runs import ROWS_PER_TURN, writers_turn
 from labelling.lib.errors import Refusal, some_of
 from labelling.lib.lookup import check_slug
 from labelling.lib.progress import Progress, silent
+from labelling.lib.stored_files import delete_files
 from labelling.models import Collection, Photo
 from labelling.signals import collection_leaving
 
@@ -60,7 +60,6 @@ def delete_photos(
         with writers_turn():
             check()
             Photo.objects.filter(pk__in=files).only("pk").delete()
-        for file in files.values():
-            default_storage.delete(file)
+        delete_files(files.values())
         done += len(files)
         progress("Deleting photos", done, total)

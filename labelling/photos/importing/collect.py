@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django.db.models import Count, Max, Q
 
+from labelling.assignment.rehearsals import has_old_conditions, restart, tests_of_drafts
 from labelling.assignment.slots import restock
 from labelling.design.spec import plain_name
 from labelling.lib import limits
@@ -177,6 +178,7 @@ def import_images(
         if restored := [photo for photo in old if photo.copy_of_id and photo.name in names]:
             restore_copies(restored)
             done.remarks.append(f"These copies count from now on: {some_of(restored)}.")
+    done.remarks.extend(restart(filter(has_old_conditions, tests_of_drafts(collection))))
     restock(collection)
     copies = [(photo.name, photo.copy_of.name) for photo in done.photos if photo.copy_of]
     skipped += done.skipped

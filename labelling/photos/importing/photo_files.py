@@ -16,6 +16,7 @@ from django.db import DatabaseError, connection
 
 from labelling.lib.errors import StoreDown
 from labelling.lib.home import locked
+from labelling.lib.stored_files import delete_files
 from labelling.lib.tokens import new_token
 from labelling.models import Photo
 from labelling.photos.stored_format import file_ending
@@ -62,9 +63,7 @@ def remove_killed_imports() -> None:
 def _remove_unused(token: str) -> None:
     folder = PhotoFiles(token).folder
     used = set(Photo.objects.filter(file__startswith=f"{folder}/").values_list("file", flat=True))
-    for name in _names_in(folder):
-        if f"{folder}/{name}" not in used:
-            default_storage.delete(f"{folder}/{name}")
+    delete_files({f"{folder}/{name}" for name in _names_in(folder)} - used)
     if not used:
         default_storage.delete(folder)
     default_storage.delete(f"{MARKERS}/{token}")

@@ -203,3 +203,22 @@ def test_wrong_levels_and_a_late_wish_for_lossless_are_refused(source):
     import_images("plain", source)
     with pytest.raises(Refusal, match="new collection"):
         import_images("plain", source, ImportOptions(lossless=True))
+
+
+def test_a_drafts_test_link_shows_conditions_that_are_imported_later(tmp_path):
+    def import_batch(first, condition):
+        (folder := tmp_path / f"batch-{first}").mkdir()
+        for seed in range(first, first + 4):
+            Image.fromarray(drawn(seed)).save(folder / f"{seed}.png")
+        rows = [f"{seed}.png,{condition}" for seed in range(first, first + 4)]
+        (folder / "photos.csv").write_text("\n".join(["image,condition", *rows]))
+        return import_images("plants", folder / "photos.csv")
+
+    study = create_study("look", import_batch(0, "day").collection, parse_study(STUDY.encode()))
+    begin(study, "all_of_us", "test")
+    assert "afresh" not in " ".join(import_batch(4, "day").summary())
+
+    assert "Test participants deleted: 1." in " ".join(import_batch(8, "night").summary())
+
+    shown = begin(study, "all_of_us", "test").trials.values_list("photo__condition", flat=True)
+    assert sorted(shown) == ["day", "night"]
