@@ -50,12 +50,7 @@ def train_ingredients(
     if vocabulary:
         corrections = read_corrections(vocabulary, corrections)
     notes: list[str] = []
-    photos = list(
-        collection.photos.counted()
-        .filter(version_of=None)
-        .prefetch_related("photo_class")
-        .order_by("name")
-    )
+    photos = list(collection.photos.originals().prefetch_related("photo_class").order_by("name"))
     lists, phrases = simplify([photo.ingredients for photo in photos], corrections)
     notes += _correction_notes(corrections, set(phrases["phrase"]), remembered)
     photos, lists = _with_ingredients(collection, photos, lists, notes)

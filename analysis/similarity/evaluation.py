@@ -61,9 +61,9 @@ def evaluate_similarity(
     with_people = pd.concat(tables, ignore_index=True) if tables else None
     if with_people is not None and not show_answers:
         with_people = with_people[:0]
-    counted = collection.photos.counted().filter(version_of=None)
+    originals = collection.photos.originals()
     photos = list(
-        counted.exclude(photo_class=None).prefetch_related("photo_class").order_by("name")
+        originals.exclude(photo_class=None).prefetch_related("photo_class").order_by("name")
     )
     if with_people is not None and len({photo.photo_class_id for photo in photos}) < 2:
         with staged(out, "similarity", EXPECTED[:1]) as folder:
@@ -84,7 +84,7 @@ def evaluate_similarity(
         [item.recipe for item in classes],
     )
     notes.clear()  # What is missing is named again below.
-    if dishless := counted.count() - len(photos):
+    if dishless := originals.count() - len(photos):
         notes.append(f"Left out: {some(dishless, 'photo')} without a dish.")
     features = features_of(photos)
     vectors = ((short_name(source), comparable(source, rows, rows)) for source, rows in features)

@@ -31,12 +31,7 @@ def look_up(
 ) -> dict[str, Any]:
     """Plain data: representation, neighbours, ingredients (none until trained) and notes."""
     picture = as_stimulus(photo, collection.frame, collection.size, collection.lossless)
-    photos = list(
-        collection.photos.counted()
-        .filter(version_of=None)
-        .only("collection", "file", "name")
-        .order_by("name")
-    )
+    photos = list(collection.photos.originals().only("collection", "file", "name").order_by("name"))
     if not photos:
         raise Refusal(f"'{collection}' has no photos to search. import_images adds some.")
     notes: list[str] = []

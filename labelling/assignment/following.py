@@ -195,9 +195,9 @@ def _give_slots(run: Run, spec: StudySpec, items: Sequence[Item]) -> None:
         holding += zip(trials, own, strict=False)
     Slot.objects.bulk_create(slots)
     judged.update(extra=True)
-    for trial, slot in holding:
-        trial.slot, trial.extra = slot, False
-    Trial.objects.bulk_update([trial for trial, _ in holding], ["slot", "extra"])
+    for holder, slot in holding:
+        holder.slot, holder.extra = slot, False
+    Trial.objects.bulk_update([holder for holder, _ in holding], ["slot", "extra"])
 
 
 def _pools(stratum: Stratum, arms: Sequence[str], places: Counter[str]) -> list[tuple[str, int]]:

@@ -41,9 +41,13 @@ class PhotoQuerySet(models.QuerySet["Photo"]):
         """Those that count in training, scores and studies: no copies, none withdrawn."""
         return self.filter(copy_of=None, withdrawn=False)
 
+    def originals(self) -> "PhotoQuerySet":
+        """Those that count, without the versions that were made for an experiment."""
+        return self.counted().filter(version_of=None)
+
     def learnt(self) -> "PhotoQuerySet":
-        """Those that classifiers learn from: no versions that were made for an experiment."""
-        return self.counted().filter(split=Photo.Split.TRAIN, version_of=None)
+        """Those that classifiers learn from."""
+        return self.originals().filter(split=Photo.Split.TRAIN)
 
     def made_versions(self) -> "PhotoQuerySet":
         return self.filter(version_of__isnull=False)

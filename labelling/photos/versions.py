@@ -45,7 +45,7 @@ def make_versions(
 ) -> list[str]:
     """Add the versions that are missing, and say what was done. If interrupted, run it again."""
     mend = last_mend(collection)
-    originals = list(collection.photos.counted().filter(version_of=None).order_by("pk"))
+    originals = list(collection.photos.originals().order_by("pk"))
     stored = {photo.name: photo for photo in collection.photos.only("name", "digest", "version_of")}
     missing: dict[Photo, list[tuple[Photo, Distortion]]] = {}
     conditions = set()
