@@ -15,7 +15,7 @@ from labelling.assignment.conditions import dealt_strata, photos_by_stratum
 from labelling.assignment.leases import locked_participant
 from labelling.assignment.redealing import replace
 from labelling.assignment.runs import short_turn
-from labelling.assignment.slots import places_taken
+from labelling.assignment.slots import items_to_find_by_photo, places_taken
 from labelling.design import StudySpec
 from labelling.design.spec import plain_name
 from labelling.design.storage import spec_of
@@ -47,10 +47,10 @@ def _moves(run: Run, mend: Mend) -> list[Move]:
     spec, moves = spec_of(run.study), list[Move]()
     photo_ids, fields = {row[0] for row in mend.photos}, {row[1] for row in mend.photos}
     for block in blocks_of(spec):
-        items = Item.objects.filter(block=block.key)
+        items = items_to_find_by_photo(run, block)
         if fields == {"class"} and _ignores_classes(spec, block):
             items = items.filter(stratum=SIDE_STRATUM)
-        moves += _places(run, spec, block, _showing(items, run, photo_ids))
+        moves += _places(run, spec, block, _showing(items, photo_ids))
     return [move for move in moves if move.changes_place or move.truth != move.item.truth]
 
 
@@ -61,10 +61,8 @@ def _ignores_classes(spec: StudySpec, block: TaskKind) -> bool:
     return block.photos == "unlabelled" or block.photos_per_item > 1 or not spec.classes
 
 
-def _showing(items: QuerySet[Item], run: Run, photo_ids: Collection[int]) -> list[Any]:
+def _showing(items: QuerySet[Item], photo_ids: Collection[int]) -> list[Any]:
     """Each with its first photo's `class_id`, and whether its truth has been `corrected`."""
-    # The run is compared as a computed value, or SQLite would read all of the block's items.
-    items = items.alias(of_run=F("run") + 0).filter(of_run=run.pk)
     rows = items.filter(narrowed_to(photo_ids, *PHOTO_FIELDS)).values_list("pk", *PHOTO_FIELDS)
     touched = [pk for pk, *shown in rows if any(photo in photo_ids for photo in shown)]
     annotated = Item.objects.annotate(

@@ -5,7 +5,8 @@ from functools import cache, partial
 from itertools import repeat
 from random import Random
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from labelling.assignment.allotment import ANY_ARM, SIDE_STRATUM, Stratum
 from labelling.assignment.conditions import dealt_strata, layout_of, photos_by_stratum
@@ -51,8 +52,11 @@ def stock(run: Run) -> None:
 
 def _photos_to_stock(run: Run, spec: StudySpec, block: TaskKind) -> ByStratum:
     """Where a photo makes only one item, those that are in stock need not be read."""
-    stocked = run.items.filter(block=block.key).exclude(stratum=SIDE_STRATUM).values("photo")
-    among = ~Q(pk__in=stocked) if block.photos_per_item == 1 else None
+    own = items_to_find_by_photo(run, block).filter(photo=OuterRef("pk"))
+    # Looked up for each photo. With NOT IN, PostgreSQL compares every photo with every item once
+    # the items no longer fit in its working memory, which is at about 250,000.
+    its_item = Subquery(own.exclude(stratum=SIDE_STRATUM).values("pk")[:1])
+    among = Q(IsNull(its_item, True)) if block.photos_per_item == 1 else None
     return photos_by_stratum(run, spec, run.layout, block, among=among)
 
 
@@ -126,6 +130,11 @@ def restock(collection: Collection) -> None:
 
 def items_of(run: Run, stratum: Stratum) -> QuerySet[Item]:
     return run.items.filter(block=stratum.block.key, stratum=stratum.name)
+
+
+def items_to_find_by_photo(run: Run, block: TaskKind) -> QuerySet[Item]:
+    """The run is compared as a computed value, or SQLite would read all of the block's items."""
+    return Item.objects.alias(of_run=F("run") + 0).filter(of_run=run.pk, block=block.key)
 
 
 def items_in_use(run: Run, stratum: Stratum, *only: Q) -> set[tuple[int, ...]]:
