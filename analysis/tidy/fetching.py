@@ -29,7 +29,7 @@ class JsonList(Aggregate):
 
 
 def fetch_columns(
-    found: QuerySet[Any], fields: Mapping[str, str | Expression], order: Sequence[str]
+    found: QuerySet[Any], fields: Mapping[str, str | Expression], order: Sequence[str] = ()
 ) -> Fetched:
     """The `fields`, each of text or whole numbers, sorted by those of them that `order` names."""
     # Under their own names, they could be taken for the model's fields.

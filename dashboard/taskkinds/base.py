@@ -13,9 +13,9 @@ from importlib.util import find_spec
 from typing import Any, ClassVar
 
 from django import forms
-from django.db.models import Aggregate, JSONField, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 
+from analysis.tidy.fetching import as_text, fetch_columns
 from dashboard.design.sections import Section
 from labelling.design import StudySpec
 from labelling.design.languages import closest
@@ -148,21 +148,10 @@ def unused_parts(spec: StudySpec) -> set[str]:
     return unused
 
 
-class JSONArray(Aggregate):
-    """A whole column as one value, which is read in half the time of a row for each cell."""
-
-    function = "JSON_GROUP_ARRAY"
-    output_field = JSONField()
-
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, function="JSONB_AGG")
-
-
 def answer_columns(trials: QuerySet[Trial], *fields: str) -> list[list[Any]]:
     """The trials' `answers`, and then these fields. Equal answers are decoded only once."""
-    cells = [Cast("answers", TextField()), *fields]
-    found = trials.aggregate(**{f"column_{n}": JSONArray(cell) for n, cell in enumerate(cells)})
-    texts, *columns = (column or [] for column in found.values())
+    wanted = {"answers": as_text("answers"), **{field: field for field in fields}}
+    texts, *columns = fetch_columns(trials, wanted).values()
     decoded = {text: json.loads(text) for text in set(texts)}
     return [list(map(decoded.__getitem__, texts)), *columns]
 
