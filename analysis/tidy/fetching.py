@@ -4,6 +4,8 @@ The database hands over each column as one JSON list. That takes two thirds of t
 rows, for which the driver is asked for every cell, and of turning them into columns.
 """
 
+import json
+import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise, repeat, starmap
 from operator import le
@@ -15,6 +17,8 @@ from pydantic_core import from_json
 
 from labelling.design.variables import LIST_MARK
 from labelling.lib.table_writer import Cells
+
+LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 Fetched = dict[str, list[Any]]
 
@@ -85,4 +89,9 @@ def as_cells(answers: Cells) -> Cells:
 
 def _parsed(text: str) -> Any:
     """As `json.loads`, in little more than half the time."""
-    return from_json(text, cache_strings="keys")
+    try:
+        return from_json(text, cache_strings="keys")
+    except ValueError:
+        # SQLite's JSON can hold half a character, which no file can. It is marked as unreadable.
+        unescaped = json.dumps(json.loads(text), ensure_ascii=False)
+        return json.loads(LONE_SURROGATE.sub("\N{REPLACEMENT CHARACTER}", unescaped))
