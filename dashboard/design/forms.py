@@ -239,8 +239,12 @@ class KeyedForm(PartForm):
 
     def clean(self) -> None:
         wordings = self.cleaned_data.get(self.wording)
-        if wordings is not None and not any(wordings.values()):
+        if wordings is not None and not any(wordings.values()) and self.needs_wording():
             self.add_error(self.wording, "Participants would see nothing here. Enter its wording.")
+
+    def needs_wording(self) -> bool:
+        """An item that is stored without a name goes by its key, and may stay so."""
+        return not self.is_stored or any(self.part[self.wording].values())
 
     def apply(self, part: Design) -> None:
         key = part.get("key")

@@ -3,14 +3,18 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dashboard.design.places import Places
 from dashboard.design.sections import SECTIONS
-from labelling.design import dump_study, parse_study
+from labelling.design import dump_study, parse_study, template_names
+from labelling.design.fitting import fitted_template
 from labelling.design.keys import fresh_key
+from labelling.design.lifecycle import create_study
 from labelling.design.spec import FactorSpec
 from labelling.design.storage import spec_of
 from labelling.models import Study
 from tests.builders import make_collection, make_spec, make_study, take_part
 from tests.dashboard.helpers import Researcher, url
+from tests.labelling.taskkinds.test_labelling import unlabelled
 
 
 def stored(slug="draft"):
@@ -42,6 +46,28 @@ def test_saving_a_form_unchanged_changes_nothing(db):
     for name, *args in forms:
         assert "Saved" in owner.open(name, "food", *args).press("Save").text, args
         assert dump_study(stored("food")) == before, args
+
+
+@pytest.mark.parametrize("name", template_names())
+def test_every_form_of_a_template_can_be_saved_unchanged(db, name):
+    collection = unlabelled() if name == "label" else make_collection(test=3)
+    study = create_study("new", collection, fitted_template(name, collection))
+    before, owner = spec_of(study), Researcher("owner", study, "owner")
+    places = [place.rsplit(".", 1) for place in Places(study).entries]
+
+    assert ["arms", spec_of(study).arms[0].key] in places
+    for route, *args in [("settings",), ("analysis",), *(("edit_item", *p) for p in places)]:
+        page = owner.open(route, "new", *args).press("Save")
+        assert not page.errors, args
+        assert stored("new") == before, args
+
+
+def test_a_name_that_participants_see_cannot_be_emptied(author):
+    empty = {"name_en": "", "name_de": "", "name_zh-hans": ""}
+
+    page = author.open("edit_item", "draft", "classes", "kochbar").press("Save", empty)
+
+    assert "Participants would see nothing here" in page.errors
 
 
 def test_a_blank_study_has_a_class_for_each_folder(db):
