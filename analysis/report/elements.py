@@ -45,6 +45,13 @@ class Table:
     """Tells apart the tables of one name. The report sets it in a study of several blocks."""
 
 
+def headed_columns(*columns: tuple[str, pd.Series | list[str]]) -> pd.DataFrame:
+    """A table to show, for heads that are worked out. Should two come out the same, a dict would
+    keep only one of their columns."""
+    heads, cells = zip(*columns, strict=True)
+    return pd.DataFrame(dict(enumerate(cells))).set_axis(heads, axis=1)
+
+
 def joined(tables: Sequence[Table]) -> pd.DataFrame:
     """What goes into the one file for the tables of one name."""
     if not tables[-1].block:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.report import charts
-from analysis.report.elements import Element, Figure, Gallery, NotAsked, Table
+from analysis.report.elements import Element, Figure, Gallery, NotAsked, Table, headed_columns
 from analysis.report.number_formats import (
     count,
     p_value,
@@ -110,18 +110,18 @@ def tagged_photos(results: Results) -> Iterator[Element]:
         rows.append((name, *sizes, human.value, human.low, human.high, own["machine"].mean()))
     columns = ["subset", "photos", "n", "accuracy", "ci_low", "ci_high", "machine_accuracy"]
     table = pd.DataFrame(rows, columns=columns)
-    shown = {
-        "Photos": table["subset"].str.capitalize(),
-        "Number": table["photos"].map(count),
-        "Answers": table["n"].map(count),
-        "People (95% interval)": with_spans(table, "accuracy", percent),
-        results.classified.reference_kind.capitalize(): table["machine_accuracy"].map(percent),
-    }
+    shown = headed_columns(
+        ("Photos", table["subset"].str.capitalize()),
+        ("Number", table["photos"].map(count)),
+        ("Answers", table["n"].map(count)),
+        ("People (95% interval)", with_spans(table, "accuracy", percent)),
+        (results.classified.reference_kind.capitalize(), table["machine_accuracy"].map(percent)),
+    )
     caption = "Accuracy with and without tagged photos"
     note = f"Shares of the answers. {shared.unit_note(results)}"
     if reference and (subset := shared.classifier_subset(results)):
         note += f" The {results.classified.reference_kind}'s are of {subset}."
-    yield Table("accuracy_by_tag", caption, table, pd.DataFrame(shown), note)
+    yield Table("accuracy_by_tag", caption, table, shown, note)
     judged = answers.loc[tagged, ["image", "true_class"]].astype(str).drop_duplicates("image")
     truths = shared.dealt_evenly(results, judged).set_index("image")["true_class"]
     captions = truths.map(results.class_name) + "\n" + tags[truths.index].str.replace("|", ", ")

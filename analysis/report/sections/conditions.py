@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.report import charts
-from analysis.report.elements import Element, Figure, Table
+from analysis.report.elements import Element, Figure, Table, headed_columns
 from analysis.report.measures import BOTH_SAMPLED, Measure
 from analysis.report.number_formats import count, decimal, p_is, span, with_spans
 from analysis.report.sections import shared
@@ -259,13 +259,11 @@ def printed_tests(measure: Measure, tests: pd.DataFrame) -> pd.DataFrame:
     unit = " in points" if measure.is_accuracy else ""
     differences = with_spans(tests, "difference", measure.difference_text)
     enough = tests["participants"] >= FEWEST_IN_GROUP
-    return pd.DataFrame(
-        {
-            "First": tests["first"],
-            "Minus": tests["second"],
-            f"Difference{unit} (95% interval)": differences,
-            "Corrected p": shared.corrected_p(tests["p_holm"], enough),
-        }
+    return headed_columns(
+        ("First", tests["first"]),
+        ("Minus", tests["second"]),
+        (f"Difference{unit} (95% interval)", differences),
+        ("Corrected p", shared.corrected_p(tests["p_holm"], enough)),
     )
 
 

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analysis.report.charts import Points, dots
-from analysis.report.elements import Element, Figure, Gallery, NotAsked, Table, Unavailable
+from analysis.report.elements import (
+    Element,
+    Figure,
+    Gallery,
+    NotAsked,
+    Table,
+    Unavailable,
+    headed_columns,
+)
 from analysis.report.number_formats import (
     count,
     decimal,
@@ -124,19 +132,18 @@ def comparison(results: Results) -> Iterator[Element]:
             reference=0,
         ),
     )
-    shown = {
-        kind.capitalize(): labels,
-        "People": table["human_accuracy"].map(percent),
-        "Machine": table["machine_accuracy"].map(percent),
-        "Difference in points (95% interval)": with_spans(table, "difference", points, "robust_ci"),
-        "Corrected p": shared.corrected_p(
-            table["robust_p_holm"], table["participants"] >= FEWEST_PEOPLE
-        ),
-        "Naive p (McNemar)": table["mcnemar_p"].map(p_value),
-        "Error consistency": with_spans(
-            table, "error_consistency", decimal, "error_consistency_ci"
-        ),
-    }
+    differences = with_spans(table, "difference", points, "robust_ci")
+    enough = table["participants"] >= FEWEST_PEOPLE
+    consistency = with_spans(table, "error_consistency", decimal, "error_consistency_ci")
+    shown = headed_columns(
+        (kind.capitalize(), labels),
+        ("People right", table["human_accuracy"].map(percent)),
+        (f"{kind.capitalize()} right", table["machine_accuracy"].map(percent)),
+        ("Difference in points (95% interval)", differences),
+        ("Corrected p", shared.corrected_p(table["robust_p_holm"], enough)),
+        ("Naive p (McNemar)", table["mcnemar_p"].map(p_value)),
+        ("Error consistency", consistency),
+    )
     order = (
         f"The export does not show that a {kind} was chosen beforehand, so every p has Holm's "
         "correction"
@@ -162,7 +169,7 @@ def comparison(results: Results) -> Iterator[Element]:
     else:
         note += f" Each row covers all {some(len(results.answers), 'answer')}."
     caption = f"People and {kind}s on the same photos"
-    yield Table("human_vs_machine", caption, table, pd.DataFrame(shown), note, SHOWN_CLASSIFIERS)
+    yield Table("human_vs_machine", caption, table, shown, note, SHOWN_CLASSIFIERS)
 
 
 def galleries(results: Results) -> Iterator[Element]:

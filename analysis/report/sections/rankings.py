@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.report import charts
-from analysis.report.elements import Element, Figure, Gallery, Notice, Table
+from analysis.report.elements import Element, Figure, Gallery, Notice, Table, headed_columns
 from analysis.report.export_reader import Export
 from analysis.report.number_formats import count, decimal, listed, p_is, some, with_span, with_spans
 from analysis.report.sections import shared
@@ -188,13 +188,11 @@ def _dots(rows: pd.DataFrame, column: str) -> charts.Chart:
 
 
 def _shown(table: pd.DataFrame, column: str) -> pd.DataFrame:
-    shown = pd.DataFrame(
-        {
-            "Group": table["group"],
-            "Photo" if column == "image" else "Condition": table[column],
-            "Score (95% interval)": with_spans(table, "score"),
-            "Shown": table["n"].map(count),
-            "Chosen": table["wins"].map(count),
-        }
+    shown = headed_columns(
+        ("Group", table["group"]),
+        ("Photo" if column == "image" else "Condition", table[column]),
+        ("Score (95% interval)", with_spans(table, "score")),
+        ("Shown", table["n"].map(count)),
+        ("Chosen", table["wins"].map(count)),
     )
     return shown if table["group"].max() > 1 else shown.drop(columns="Group")

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.report import charts
-from analysis.report.elements import Picture
+from analysis.report.elements import Picture, headed_columns
 from analysis.report.export_reader import Export
 from analysis.report.number_formats import count, starred, with_spans
 from analysis.report.results import Results
@@ -65,14 +65,14 @@ def mean_rows(
     results: Results, table: pd.DataFrame, column: str, form: Callable[[Any], str]
 ) -> pd.DataFrame:
     rows = table if len(results.export.arms) > 1 else table[table["arm"] == ALL]
-    shown = {
-        "Photos": rows["true_class"].map(results.class_name),
-        "Arm": rows["arm"].map(results.arm_name),
-        "Participants": rows["participants"].map(count),
-        "Answers": rows["n"].map(count),
-        f"{column.capitalize()} (95% interval)": with_spans(rows, column, form, "robust_ci"),
-    }
-    return pd.DataFrame(shown).drop(columns=[] if rows is table else ["Arm"])
+    shown = headed_columns(
+        ("Photos", rows["true_class"].map(results.class_name)),
+        ("Arm", rows["arm"].map(results.arm_name)),
+        ("Participants", rows["participants"].map(count)),
+        ("Answers", rows["n"].map(count)),
+        (f"{column.capitalize()} (95% interval)", with_spans(rows, column, form, "robust_ci")),
+    )
+    return shown.drop(columns=[] if rows is table else ["Arm"])
 
 
 def extremes(results: Results, table: pd.DataFrame, column: str, form: Callable[[Any], str]) -> str:

@@ -1,0 +1,46 @@
+"""No table loses a column, or has a row twice."""
+
+import ast
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from analysis.report import sections
+from analysis.report.elements import Table, headed_columns
+from analysis.report.printing import lay_out
+
+pytestmark = pytest.mark.usefixtures("no_predictors")
+
+
+def test_columns_with_one_head_are_both_printed():
+    shown = headed_columns(("Machine", pd.Series(["vlm"])), ("Machine", pd.Series(["61%"])))
+
+    layout = lay_out(Table("both", "Both", pd.DataFrame(), shown))
+
+    assert (layout.heads, layout.rows) == (["Machine", "Machine"], [["vlm", "61%"]])
+
+
+def test_no_section_puts_a_worked_out_head_in_a_dict_beside_fixed_ones():
+    def mixes_heads(keys):
+        fixed = [key.value for key in keys if isinstance(key, ast.Constant)]
+        return len(fixed) < len(keys) and any(str(head)[:1].isupper() for head in fixed)
+
+    found = [
+        f"{path.name}:{node.lineno}: use headed_columns"
+        for path in Path(sections.__file__).parent.glob("*.py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Dict) and mixes_heads([key for key in node.keys if key])
+    ]
+
+    assert found == []
+
+
+def test_a_model_and_classifiers_keep_their_names_beside_people(tables, export, outline):
+    photos = tables["responses"].drop_duplicates("image")
+    replies = {"model": "vlm", "image": photos["image"], "label": photos["true_class"]}
+    tables["model_responses"] = pd.DataFrame(replies)
+
+    shown = outline(export()).shown["human_vs_machine"]
+
+    assert shown.set_index("Machine").loc["vlm", "Machine right"] == "100.0%"
