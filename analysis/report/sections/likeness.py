@@ -39,7 +39,9 @@ def by_treatment(export: Export, block: str, choices: Mapping[str, Choices]) -> 
         places = plain_map(own, export.spec.analysis.seed)
         tables[treatment] = _table(own, places)
         if number <= TREATMENTS_SHOWN:
-            caption = f"What people find alike with {titles.get(treatment, treatment)}"
+            caption = (
+                f"What people find alike in the treatment “{titles.get(treatment, treatment)}”"
+            )
             caption += ", in the largest group of photos" if own.groups.any() else ""
             sentence, chart = _map(export, own, places, group=0)
             name = f"{in_file_names(block)}-treatment_map-{number}"
