@@ -69,7 +69,20 @@ class Export:
                 f"{self.folder.label('responses')} has no column {listed(missing)}. "
                 f"Going by {self.design_source}, the answers are there."
             )
-        return self.responses[self.responses["block"] == block]
+        return self.in_block(self.responses, block)
+
+    def tells_design(self, rows: pd.DataFrame, column: str) -> bool:
+        """Whether the rows have this column of blocks. In a study without blocks, a question may
+        have its name, and the column then holds the answers."""
+        return column in rows and all(own.key != column for own in self.spec.photo_questions)
+
+    def in_block(self, rows: pd.DataFrame, block: str) -> pd.DataFrame:
+        return rows[rows["block"] == block] if self.tells_design(rows, "block") else rows
+
+    def of_type(self, rows: pd.DataFrame, trial_type: str) -> pd.DataFrame:
+        if self.tells_design(rows, "trial_type"):
+            return rows[rows["trial_type"] == trial_type]
+        return rows if trial_type == "main" else rows[:0]
 
     @cached_property
     def answering_arms(self) -> list[str]:
@@ -85,10 +98,11 @@ class Export:
                 f"{self.design_source} there are several. Export again."
             )
         return rows.assign(
-            block=self.one_of("responses", rows, "block", blocks) if "block" in rows else blocks[0],
-            trial_type=self.one_of("responses", rows, "trial_type", TRIAL_TYPES)
-            if "trial_type" in rows
-            else "main",
+            **{
+                column: self.one_of("responses", rows, column, keys)
+                for column, keys in (("block", blocks), ("trial_type", TRIAL_TYPES))
+                if self.tells_design(rows, column)
+            },
             arm=rows["participant"].map(self.people["arm"]).astype(str),
             response_ms=self.folder.numbers("responses", rows, "response_ms"),
         )

@@ -55,8 +55,7 @@ def photo_design(export: Export, rows: pd.DataFrame) -> dict[str, pd.Series]:
     version = rows["image"].astype(str)
 
     def of_photo(name: str) -> pd.Series:
-        is_question = any(question.key == name for question in export.spec.photo_questions)
-        own = rows[name] if name in rows and not is_question else pd.Series("", rows.index)
+        own = rows[name] if export.tells_design(rows, name) else pd.Series("", rows.index)
         if name in export.photos:
             own = own.mask(own == "", version.map(export.photos[name]))
         return own.where(own != "")

@@ -18,7 +18,7 @@ def model_rows(export: Export, block: str) -> pd.DataFrame:
     several = rows.groupby("model")["language"].transform("nunique") > 1
     rater = rows["model"].mask(several, rows["model"] + " (" + rows["language"] + ")")
     rows = rows.assign(rater=rater.replace("human", "human (model)"))
-    return rows[rows["block"] == block] if "block" in rows else rows
+    return export.in_block(rows, block)
 
 
 def answered(rows: pd.DataFrame) -> pd.DataFrame:

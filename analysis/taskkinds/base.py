@@ -92,7 +92,7 @@ class TaskTwin:
     """One block's results.
 
     `rows` are the block's responses, of every `trial_type`, from the people who count. Besides
-    the task's own columns they have participant, arm, image, trial_type and response_ms (a
+    the task's own columns they have participant, arm, image and response_ms (a
     number). Their index is the line in the file, by which `export.folder.check` refuses a cell.
     `names` gives the names to print, and `export.note` takes whatever was decided in reading.
     """
@@ -114,7 +114,7 @@ class TaskTwin:
 
     def trials(self, trial_type: str) -> pd.DataFrame:
         """The rows of one type: main, practice, check or repeat."""
-        return self.rows[self.rows["trial_type"] == trial_type]
+        return self.export.of_type(self.rows, trial_type)
 
     @cached_property
     def main(self) -> pd.DataFrame:

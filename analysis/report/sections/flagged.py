@@ -55,7 +55,7 @@ def checks(twin: TaskTwin) -> Iterator[Element]:
 
 
 def timing(twin: TaskTwin) -> Iterator[Element]:
-    rows = twin.export.responses_of(twin.block.key).query("trial_type == 'main'")
+    rows = twin.export.of_type(twin.export.responses_of(twin.block.key), "main")
     if "timing_flag" not in rows or rows.empty:
         return
     if not (twin.block.is_timed or (rows["timing_flag"] != "").any()):

@@ -3,10 +3,13 @@
 import pandas as pd
 import pytest
 
+from analysis.export import export_study
 from analysis.report.build import write_report
 from benchmarks.report_synthetic import add_photos
 from labelling.lib.errors import Refusal
 from labelling.lib.table_writer import write_frame
+from labelling.models import Trial
+from tests.builders import make_study, take_part
 
 
 @pytest.fixture
@@ -117,3 +120,20 @@ class TestQuality:
 
         assert report.tables["coding_scheme"]["count"].tolist() == [3, 2]
         assert report.tables["coding_agreement"]["kappa"].tolist() == [0.75]
+
+
+@pytest.mark.parametrize("key", ["block", "trial_type"])
+def test_without_blocks_a_question_may_be_named_like_a_column_of_blocks(
+    db, tmp_path, outline, no_predictors, key
+):
+    choices = [{"key": "yes", "label": "Yes"}, {"key": "no", "label": "No"}]
+    question = {"key": key, "type": "choice", "text": "Is it?", "choices": choices}
+    study = make_study(photo_questions=[question])
+    take_part(study)
+    Trial.objects.update(answers={key: "no"})
+    Trial.objects.filter(position__lte=2).update(answers={key: "yes"})
+    export_study(study, tmp_path)
+
+    table = outline(tmp_path).tables["photo_questions"]
+
+    assert dict(zip(table["answer"], table["count"], strict=True)) == {"Yes": 2, "No": 7}
