@@ -112,15 +112,22 @@ def share_lines(plan: Plan, new: Iterable[Source], always: bool = False) -> list
 
 def new_class_lines(plan: Plan, new: Iterable[Source]) -> list[str]:
     """A later batch's folder may be misspelt, or have a name that was corrected since."""
-    known = {plain_name(item.name) for item in {photo.photo_class for photo in plan.old} if item}
-    names = {source.class_name for source in new if source.class_name}
-    unknown = sorted(name for name in names if plain_name(name) not in known)
-    if not known or not unknown:
-        return []
-    return [
-        f"New classes: {some_of(unknown, 10)}. If one is only another name for a class that the "
-        "collection has, give it that name, before or after the import."
-    ]
+    stored = {photo.photo_class for photo in plan.old}
+    known = {plain_name(item.name): item.name for item in stored if item}
+    names = sorted({source.class_name for source in new if source.class_name})
+    lines = []
+    if respelt := [
+        f"{name} joins {known[plain_name(name)]}"
+        for name in names
+        if known.get(plain_name(name), name) != name
+    ]:
+        lines.append(f"Classes keep the collection's spelling: {some_of(respelt, 10)}.")
+    if known and (unknown := [name for name in names if plain_name(name) not in known]):
+        lines.append(
+            f"New classes: {some_of(unknown, 10)}. If one is only another name for a class that "
+            "the collection has, give it that name, before or after the import."
+        )
+    return lines
 
 
 def skipped_lines(skipped: list[Skipped]) -> list[str]:

@@ -20,6 +20,8 @@ SPLIT_WORDS = {
 }
 STORES = {"images", "image", "img", "imgs", "jpegimages", "data", "dataset"}
 """Folders in which data sets keep their pictures, beside others for masks and the like."""
+UNSORTED = {"unsorted", "unlabeled", "unlabelled", "unclassified", "unsortiert", "未分类"}
+"""A lone folder with one of these words in its name is no class."""
 NO_CLASSES = STORES | {
     *("photos", "pictures", "pics", "files", "stimuli", "set", "jpg", "png", "all", "export"),
     *("unknown", "unlabeled", "unlabelled", "fotos", "bilder", "照片", "图片"),
@@ -67,10 +69,16 @@ class Folder:
 
 
 def read_layout(
-    names: Iterable[str], known_classes: Collection[str] = (), zip_name: str = ""
+    names: Iterable[str],
+    known_classes: Collection[str] = (),
+    zip_name: str = "",
+    adding: bool = False,
 ) -> Layout:
-    """`zip_name` is without its ending: a zip is usually named after the folder that it wraps."""
-    reader = _Reader({plain_name(name) for name in known_classes}, zip_name)
+    """`zip_name` is without its ending: a zip is usually named after the folder that it wraps.
+
+    `adding` says that the collection has photos already.
+    """
+    reader = _Reader({plain_name(name) for name in known_classes}, zip_name, adding)
     reader.read(_tree(names), outermost=True)
     return reader.layout
 
@@ -116,8 +124,9 @@ def _tree(names: Iterable[str]) -> Folder:
 
 
 class _Reader:
-    def __init__(self, known_classes: set[str], zip_name: str) -> None:
+    def __init__(self, known_classes: set[str], zip_name: str, adding: bool) -> None:
         self.known_classes, self.zip_name = known_classes, zip_name
+        self.joins_unlabelled = adding and not known_classes
         self.layout = Layout()
 
     def read(self, folder: Folder, outermost: bool = False) -> None:
@@ -167,13 +176,15 @@ class _Reader:
         self.layout.strays.update(folder.loose)
         wraps = len(inner.loose) <= inner.nested_count()
         repeats = name == plain_name(folder.name or self.zip_name)
+        unsorted = bool(UNSORTED.intersection(_words(inner.name)))
+        unsorted = unsorted or (outermost and self.joins_unlabelled)
         if name in self.known_classes and not _split_folders(inner.folders):
             self._read_classes(folder)
         elif is_part(inner.name):
             for picture in inner.everything():
                 self.layout.parts.setdefault(picture, part_named(inner.name))
             self.read(inner)
-        elif wraps or repeats or name in NO_CLASSES:
+        elif wraps or repeats or unsorted or name in NO_CLASSES:
             if outermost:
                 self.layout.wrapper += f"{inner.name}/"
             if outermost and not inner.folders:

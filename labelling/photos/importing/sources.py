@@ -154,7 +154,7 @@ def _from_files(
     if not names:
         found = f" It holds {some_of(files)}." if files else ""
         raise Refusal(f"{path} has no photos.{found} Name a folder or zip that has some.")
-    layout = read_layout(names, known_classes, path.stem if path.is_file() else "")
+    layout = read_layout(names, known_classes, path.stem if path.is_file() else "", adding)
     needs_classes = bool(layout.doubt) or len(set(layout.classes.values())) < 2
     tables = _tables_inside(files, table_names, needs_classes, encoding)
     if unread := [name for name in table_names if name not in {table.name for table in tables}]:

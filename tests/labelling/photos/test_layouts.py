@@ -196,6 +196,33 @@ def test_another_column_stands_in_for_the_class_only_if_it_is_plain_which(
     assert note in notes
 
 
+@pytest.mark.parametrize(
+    ("folder", "options", "expected", "note"),
+    [
+        ("march", {"adding": True}, "1.jpg=:", "march is not taken for a class"),
+        ("unsorted_march", {}, "1.jpg=:", "unsorted_march is not taken"),
+        ("Unlabelled2", {"adding": True, "known_classes": ["oak"]}, "1.jpg=:", "is not taken"),
+        ("elm", {"adding": True, "known_classes": ["oak"]}, "elm/1.jpg=elm:", "elm is taken"),
+        ("elm", {}, "elm/1.jpg=elm:", "elm is taken for a class"),
+    ],
+)
+def test_a_lone_folder_is_no_class_among_photos_without_one(
+    tmp_path, folder, options, expected, note
+):
+    photos, notes = read(lay_out(tmp_path, f"{folder}/1.jpg"), **options)
+
+    assert photos == expected
+    assert note in notes
+
+
+def test_a_second_batch_says_which_class_another_spelling_joins(db, tmp_path):
+    import_images("food", lay_out(tmp_path / "one", "China/1.jpg us/2.jpg"))
+
+    preview = preview_import("food", lay_out(tmp_path / "two", "china/3.jpg us/4.jpg"))
+
+    assert "Classes keep the collection's spelling: china joins China." in preview.notes
+
+
 def test_a_second_batch_keeps_its_lone_class_and_its_lone_part(tmp_path):
     lay_out(tmp_path / "one", "us/cakes/1.jpg")
     lay_out(tmp_path / "two", "test/us/1.jpg")
