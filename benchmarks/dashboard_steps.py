@@ -41,7 +41,7 @@ PAGES = [
         STUDY,
         """design/ settings/ analysis/ design/arms/us/ design/questions/age/ design/questions/
         design/blocks/?task=rate texts/ texts.xlsx texts/upload/ study.toml upload/ preview/
-        preview/Questionnaire/?lang=de pack/ check/ simulate/ links/ links/us.png
+        preview/Questionnaire/?lang=de pack/ check/ plan/ simulate/ links/ links/us.png
         links/us/mturk.xml live/ participants/ participants/?flag=speed&page=3
         participants/real/7/ participants/real/7/erase/ payments/ payments.csv coding/ codes/1/
         comments/next/ comments/{comment}/ comments/{comment}.jpg agreement/ models/ results/
@@ -143,6 +143,7 @@ def with_jobs(turn: int) -> list[Step]:
         "a report": (STUDY + "report/", {}),
         "an export again": (f"jobs/{1 + turn}/retry/", {}),
         "a simulation": (STUDY + "simulate/", {"seed": 0}),
+        "a plan": (STUDY + "plan/", {"accuracy": 50, "difference": 5, "effect_size": 0.2}),
         "a consensus": (LABELS + "consensus/", {}),
         "a model": (STUDY + "models/ask/", asked),
         "a batch's check": (STUDY + "payments/", table),

@@ -5,7 +5,7 @@ from django.urls import path
 from dashboard.access import account_views, team_views
 from dashboard.access.roles import Right
 from dashboard.access.routing import collection_page, job_page, page, study_page
-from dashboard.design import design_views, preview_views, sheet_views, text_views
+from dashboard.design import design_views, plan_views, preview_views, sheet_views, text_views
 from dashboard.fieldwork import participant_views, recruiting_views, study_views
 from dashboard.photos import collection_views, import_views, mend_views, photo_views, version_views
 from dashboard.results import coding_views, job_views, label_views, rater_views, result_views
@@ -92,6 +92,7 @@ of_studies = [
     study_page("open/", study_views.open_study, "open", MANAGE),
     study_page("close/", study_views.close_study, "close", MANAGE),
     study_page("delete/", study_views.delete_draft, "delete_draft", MANAGE),
+    study_page("plan/", plan_views.plan, "plan", READ, "check"),
     study_page("simulate/", study_views.simulate, "simulate", MANAGE, "check"),
     study_page("live/", study_views.live, "live", READ, "live"),
     study_page("links/", recruiting_views.link_page, "links", READ, "links"),

@@ -27,7 +27,10 @@ logger = logging.getLogger(__name__)
 Kind, State = Job.Kind, Job.State
 
 KNOWN_SETS = list(dict.fromkeys([*PAPER_SETS, *BACKBONES]))
-OF_STUDIES = (Kind.EXPORT, Kind.REPORT, Kind.CONSENSUS, Kind.ASK, Kind.SIMULATE, Kind.BATCH)
+OF_STUDIES = (
+    *(Kind.EXPORT, Kind.REPORT, Kind.CONSENSUS, Kind.ASK),
+    *(Kind.SIMULATE, Kind.PLAN, Kind.BATCH),
+)
 MOST_UPLOADED: dict[str, int] = {
     Kind.IMPORT: limits.ARCHIVE_BYTES,
     Kind.PREDICTIONS: limits.TABLE_BYTES,

@@ -142,6 +142,16 @@ def simulate_participants(
     return Outcome(simulate(study, participants, seed or 0, attempt.progress).summary())
 
 
+def plan(attempt: Attempt, **options: Any) -> Outcome:
+    from analysis.report.plan import plan_quotas
+    from labelling.design.storage import spec_of
+
+    study = find_study(str(attempt.job.study))
+    table, notes = plan_quotas(spec_of(study), study, **options)
+    rows = [(label, cells) for label, *cells in table.itertuples()]
+    return Outcome([], {"columns": list(table.columns), "rows": rows, "notes": notes})
+
+
 def check_payments(attempt: Attempt, file: Path) -> Outcome:
     from labelling.recruiting import batch_files, claims
 
@@ -198,5 +208,6 @@ KINDS: dict[str, Callable[..., Outcome]] = {
     Job.Kind.SEARCH: search,
     Job.Kind.ASK: ask,
     Job.Kind.SIMULATE: simulate_participants,
+    Job.Kind.PLAN: plan,
     Job.Kind.BATCH: check_payments,
 }

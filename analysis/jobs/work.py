@@ -71,7 +71,7 @@ def _claim(job_id: int) -> Job | None:
     ):
         return None
     job = Job.objects.get(pk=job_id)
-    if job.study and job.holds_answers:
+    if job.study and job.shows_results:
         job.run = find_run(job.study, job.options.get("mode") or None)
         job.erasures = tidy.erased_of(job.run).count()
         job.save(update_fields=["run", "erasures"])
@@ -104,7 +104,7 @@ def _work(attempt: Attempt) -> dict[str, Any]:
         "basis": basis,
         "files": {path.name: job_files.store_result(job.lease, path) for path in results},
         # Kept where erasure may take the result away, and for the import that follows a preview.
-        "uploads": job.uploads if job.holds_answers or job.is_preview else {},
+        "uploads": job.uploads if job.shows_results or job.is_preview else {},
         "stage": "",
     }
 

@@ -25,6 +25,7 @@ class Job(models.Model):
         SEARCH = "search", "Search with a photo"
         ASK = "ask", "Ask a model"
         SIMULATE = "simulate", "Simulate participants"
+        PLAN = "plan", "Plan a quota"
         BATCH = "batch", "Check a batch file"
 
     class State(models.TextChoices):
@@ -95,13 +96,8 @@ class Job(models.Model):
 
     @property
     def shows_results(self) -> bool:
-        """Such a job's files go out of date as the study goes on."""
+        """Such a job's files go out of date as the study goes on, and go with an erasure."""
         return self.kind in (self.Kind.EXPORT, self.Kind.REPORT, self.Kind.CONSENSUS)
-
-    @property
-    def holds_answers(self) -> bool:
-        """Such a job's files go when someone's answers are erased."""
-        return self.shows_results
 
     @property
     def names_people(self) -> bool:

@@ -6,10 +6,36 @@ import pandas as pd
 
 from analysis.report import experiment_plan
 from analysis.report.number_formats import UNKNOWN, count
+from analysis.report.plan_defaults import EFFECT_SIZE, SHARES
+from analysis.stats.planning import Assumptions
 from analysis.taskkinds.base import PlanOptions, twin_class
 from labelling.design import StudySpec
+from labelling.design.lifecycle import resized
 from labelling.lib.errors import Refusal
+from labelling.models import Study
 from labelling.taskkinds import blocks_of, trials_each
+
+
+def plan_quotas(
+    spec: StudySpec,
+    study: Study | None = None,
+    quotas: Sequence[int] | None = None,
+    judgements: int | None = None,
+    conditions: int | None = None,
+    effect_size: float = EFFECT_SIZE,
+    **given: float,
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table and its notes. `given` has those of the `SHARES` that are not the defaults."""
+    shares = {name: default for name, (default, _) in SHARES.items()} | given
+    assumed = Assumptions(
+        shares["accuracy"], shares["person_icc"], shares["photo_icc"], shares["effect_icc"]
+    )
+    options = PlanOptions(
+        assumed, shares["difference"], shares["test_share"], study, conditions, effect_size
+    )
+    specs = [resized(spec, quota, judgements) for quota in quotas or ()]
+    specs = specs or [resized(spec, None, judgements)]
+    return plan(specs, options), plan_notes(spec, options)
 
 
 def plan(specs: Sequence[StudySpec], options: PlanOptions) -> pd.DataFrame:

@@ -160,7 +160,8 @@ def jobs_for(user: Any) -> QuerySet[Job]:
 
 
 def right_to_start(kind: str, recruiter_ids: bool = False) -> Right:
-    reads_only = kind in (Job.Kind.EXPORT, Job.Kind.REPORT, Job.Kind.CONSENSUS, Job.Kind.SEARCH)
+    Kind = Job.Kind
+    reads_only = kind in (Kind.EXPORT, Kind.REPORT, Kind.CONSENSUS, Kind.SEARCH, Kind.PLAN)
     return Right.READ if reads_only and not recruiter_ids else Right.MANAGE
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from analysis.report.plan_defaults import EFFECT_SIZE, SHARES
 from labelling.lib import command
 from labelling.lib.lookup import find_study
 
@@ -37,30 +38,20 @@ class Command(command.Command):
         parser.add_argument(
             "--effect-size",
             type=float,
-            default=0.2,
+            default=EFFECT_SIZE,
             metavar="SD",
-            help="the difference in ratings that you want to find (default: 0.2)",
+            help=f"the difference in ratings that you want to find (default: {EFFECT_SIZE})",
         )
-        for option, default, meaning in (
-            ("--accuracy", 0.5, "the accuracy that you expect"),
-            ("--difference", 0.05, "the difference in accuracy that you want to find"),
-            ("--person-icc", 0.05, "the share of the variance that lies between people"),
-            ("--photo-icc", 0.1, "the share of the variance that lies between photos"),
-            ("--effect-icc", 0.01, "the share by which people, and photos, differ in an effect"),
-            ("--test-share", 0.3, "as for import_images"),
-        ):
-            text = f"{meaning} (default: {default})"
+        for name, (default, meaning) in SHARES.items():
+            option, text = f"--{name.replace('_', '-')}", f"{meaning} (default: {default})"
             parser.add_argument(option, type=share, default=default, metavar="SHARE", help=text)
 
     def needs_home(self, options: dict[str, Any]) -> bool:
         return bool(options["slug"])
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from analysis.report.plan import plan, plan_notes
-        from analysis.stats.planning import Assumptions
-        from analysis.taskkinds.base import PlanOptions
+        from analysis.report.plan import plan_quotas
         from labelling import design
-        from labelling.design.lifecycle import resized
         from labelling.design.storage import spec_of
 
         study = find_study(options["slug"]) if options["slug"] else None
@@ -70,21 +61,10 @@ class Command(command.Command):
             spec = design.read_study_file(options["file"])
         else:
             spec = design.template(options["template"] or "food-origin")
-        specs = [
-            resized(spec, quota, options["judgements"]) for quota in options["quota"] or [None]
-        ]
-        assumed = Assumptions(
-            options["accuracy"], options["person_icc"], options["photo_icc"], options["effect_icc"]
-        )
-        asked = PlanOptions(
-            assumed,
-            options["difference"],
-            options["test_share"],
-            study,
-            options["conditions"],
-            options["effect_size"],
-        )
-        table = plan(specs, asked)
+        given = {
+            name: options[name] for name in ("judgements", "conditions", "effect_size", *SHARES)
+        }
+        table, notes = plan_quotas(spec, study, options["quota"], **given)
         self.stdout.write(table.rename_axis(columns="Quota per arm").to_string())
-        for note in plan_notes(spec, asked):
+        for note in notes:
             self.stdout.write("\n" + textwrap.fill(note, 80))

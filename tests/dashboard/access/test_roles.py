@@ -19,7 +19,7 @@ CODERS = "next_comment comment comment_photo"
 READERS = """
     collection photos photo classifiers explore design study_file preview preview_page pack check
     live links qr mturk participants find participant results report agreement
-    job job_file retry discard read_again confirm_import labels consensus photo_table models
+    job job_file retry discard read_again confirm_import labels consensus photo_table models plan
 """
 OWNERS = """
     corrections rename_class undo rename_collection delete_collection delete_classifier

@@ -40,6 +40,7 @@ ALLOWED = {
     ("post", f"{STUDY}export/"): READERS,
     ("post", f"{STUDY}report/"): READERS,
     ("post", f"{STUDY}consensus/"): READERS,
+    ("post", f"{STUDY}plan/"): READERS,
     **{(method, f"{STUDY}adoption/"): OWNER for method in ("post", "delete")},
     **{
         ("get", f"{STUDY}payments/{part}"): OWNER
