@@ -33,7 +33,8 @@ class Names:
         titles = {}
         for kind, total in (("classes", "All photos"), ("arms", "Everyone"), ("factors", "")):
             items = getattr(self.spec, kind)
-            names = [total, *(item.title for item in items)]
+            # A single arm is everyone, so it may be called that.
+            names = [item.title for item in items] + ([total] if len(items) > 1 else [])
             titles[kind] = {
                 item.key: item.title
                 if names.count(item.title) == 1

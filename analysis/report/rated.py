@@ -30,9 +30,9 @@ class RatedScale:
 
     @cached_property
     def norms(self) -> pd.DataFrame:
-        """For everyone, and then for each arm."""
+        """For everyone, and then for each of several arms."""
         arms = [arm for arm in self.export.answering_arms if arm != ALL]
-        groups = with_margin(self.answers, "arm", arms)
+        groups = with_margin(self.answers, "arm", arms if len(self.export.arms) > 1 else [])
         return stacked({arm: ratings.norms(own, self.key, self.ends) for arm, own in groups}, "arm")
 
     @cached_property

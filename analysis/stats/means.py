@@ -1,9 +1,7 @@
 """Means per person, and their tables by arm and class."""
 
-import math
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 
 from analysis.stats.inference import SHARE, infer, mean_of_people
@@ -31,7 +29,7 @@ def mean_table(
     """The mean of the participants' means of `column`, per arm and true class, with margins.
 
     `ci_*` is the t interval over participants. `robust_ci_*` also allows for shared photos.
-    Both stop at `limits`, the ends of the scale.
+    Both stop at `limits`, the ends of the scale, and are missing where nothing varies.
     """
     rated = answers.filter(["participant", "arm", "image", "picture", "true_class", column]).dropna(
         subset=column
@@ -40,18 +38,16 @@ def mean_table(
     for true_class, of_class in with_margin(rated, "true_class", classes):
         for arm, cell in with_margin(of_class, "arm", arms):
             mean = mean_of_people(cell, cell[column])
-            plain, robust = infer(mean, photos=False), infer(mean).within(limits)
-            people = cell["participant"].nunique()
-            margin = np.nan_to_num(plain.margin) if people > 1 else math.nan
+            plain, robust = infer(mean, photos=False).within(limits), infer(mean).within(limits)
             rows.append(
                 {
                     "arm": arm,
                     "true_class": true_class,
-                    "participants": people,
+                    "participants": cell["participant"].nunique(),
                     "n": len(cell),
                     name or column: mean.value,
-                    "ci_low": np.clip(mean.value - margin, *limits),
-                    "ci_high": np.clip(mean.value + margin, *limits),
+                    "ci_low": plain.low,
+                    "ci_high": plain.high,
                     "robust_ci_low": robust.low,
                     "robust_ci_high": robust.high,
                 }

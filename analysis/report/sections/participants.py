@@ -57,10 +57,11 @@ def quality(export: Export) -> Iterator[Element]:
         for name in everyone
         if name.startswith("flag_")
     }
+    arms = export.arms if len(export.arms) > 1 else []
     rows = [
         (flag, arm, len(own), *((own["status"] == s).sum() for s in ("complete", "excluded")))
         for flag, flagged in flags.items()
-        for arm, own in with_margin(flagged, "arm", export.arms)
+        for arm, own in with_margin(flagged, "arm", arms)
     ]
     table = pd.DataFrame(rows, columns=["flag", "arm", "flagged", "counted", "excluded"])
     if table["flagged"].any():

@@ -174,3 +174,12 @@ def test_the_food_study_is_extended_with_appeal_as_the_manual_says(tmp_path, out
     assert "Appeal: By arm" in report.brief
     assert "Appeal: By class" in report.brief
     assert "appeal-highest-appeal" in report.figures
+
+
+def test_with_one_arm_the_norms_list_each_photo_once(bare, rated):
+    norms = bare(rated.drop(columns="arm")).tables["norms"]
+
+    assert norms.groupby(["scale", "arm"]).size().to_dict() == {
+        ("disgust", "all"): 16,
+        ("taste", "all"): 16,
+    }

@@ -9,6 +9,8 @@ import pytest
 from analysis.report import sections
 from analysis.report.elements import Table, headed_columns
 from analysis.report.printing import lay_out
+from benchmarks.report_synthetic import simulate, write_export
+from labelling.design import validate_study
 
 pytestmark = pytest.mark.usefixtures("no_predictors")
 
@@ -44,3 +46,16 @@ def test_a_model_and_classifiers_keep_their_names_beside_people(tables, export, 
     shown = outline(export()).shown["human_vs_machine"]
 
     assert shown.set_index("Machine").loc["vlm", "Machine right"] == "100.0%"
+
+
+def test_a_single_arm_is_not_listed_beside_everyone(tmp_path, outline):
+    arms = [{"key": "everyone", "name": "Everyone", "quota": 12}]
+    spec = validate_study({"classes": [{"key": "cat"}, {"key": "dog"}], "arms": arms})
+    tables = simulate(spec, seed=1)
+    tables["participants"]["flag_speed"] = ["1", *[""] * 11]
+
+    report = outline(write_export(tmp_path, spec, tables))
+
+    assert report.shown["flags"][["Arm", "Flagged"]].to_numpy().tolist() == [["Everyone", 1]]
+    printed = [shown.to_csv() for shown in report.shown.values() if shown is not None]
+    assert "(everyone)" not in "".join([report.text, *printed])

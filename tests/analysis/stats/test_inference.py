@@ -112,3 +112,10 @@ def test_power_equals_statsmodels(people, tests):
 
     assert planned.power(0.3) == pytest.approx(TTestPower().power(0.3, people, 0.05 / tests))
     assert planned.margin == pytest.approx(stats.t.ppf(0.975, people - 1) / math.sqrt(people))
+
+
+def test_a_mean_has_no_interval_where_everyone_scores_the_same(answers):
+    table = mean_table(answers.assign(correct=1.0), "correct", [], [], name="accuracy")
+
+    assert table["accuracy"].tolist() == [1]
+    assert table.filter(like="ci_").isna().all(axis=None)
