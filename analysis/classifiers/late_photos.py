@@ -58,6 +58,18 @@ def label_late_photos(
         _extend_all(collection, newest_photo_id, classifiers, progress)
 
 
+def waiting_photos(classifier: Classifier) -> set[int]:
+    """The ids of the test photos that came after its training, and that it has yet to label.
+    None wait for a classifier that cannot be fitted as before."""
+    if classifier.imported or classifier.outdated:
+        return set()
+    late = classifier.collection.photos.filter(
+        split=Photo.Split.TEST, withdrawn=False, pk__gt=classifier.newest_photo_id
+    )
+    waiting = set(late.values_list("pk", flat=True))
+    return waiting - set(read_predictions(classifier).photo_ids.tolist()) if waiting else waiting
+
+
 def _extend_all(
     collection: Collection, newest_photo_id: int, classifiers: list[Classifier], progress: Progress
 ) -> None:

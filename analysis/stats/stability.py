@@ -16,6 +16,8 @@ FEWEST_PEOPLE = 4
 # A map is about as stable as this many separate means for each photo would be. The number was
 # found by trial, and benchmarks/comparing.py checks the estimate that it gives.
 UNKNOWNS_PER_MAPPED_PHOTO = 5
+# How far that estimate can miss with ten people.
+ESTIMATE_OFF_BY = 0.2
 
 
 class Stability(NamedTuple):
@@ -47,7 +49,24 @@ class Stability(NamedTuple):
             return f"{so_far} That is too low to say how many more would settle it."
         if not self.more_people:
             return f"{so_far} At {SETTLED} or more we call it settled."
-        return f"{so_far} Roughly {self.more_people:,} more would settle it, at {SETTLED}."
+        needed = f"{so_far} Roughly {self.more_people:,} more would settle it, at {SETTLED}."
+        if self.more_people <= self.people:
+            return needed
+        return (
+            f"{needed} This early, that number can be several times too high or too low, so first "
+            f"add {self.people:,} {noun} and look again."
+        )
+
+
+def estimate_in_words(value: float, result: str) -> str:
+    """For an estimate made without a fit, which is too rough to count people by."""
+    if math.isnan(value):
+        return Stability(value, 0).in_words(result)
+    return (
+        f"By a quick estimate, the {result} has a stability of about {value:.1f}, where {SETTLED} "
+        f"counts as settled. With few people that can be off by {ESTIMATE_OFF_BY}. To learn how "
+        "many more people it takes, make the report under Results, which measures it."
+    )
 
 
 def unknowns(photos: int, photos_per_item: int) -> float:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from analysis.tidy import classifiers_of, study_labels
+from analysis.models import Classifier
+from analysis.tidy import study_labels
 from labelling.design import StudySpec
 from labelling.design.storage import spec_of
 from labelling.models import Study, Trial
@@ -27,10 +28,11 @@ Confusion = list[tuple[str, list[Share]]]
 """For each true class its name, and the share of each label."""
 
 
-def answers_by_arm(study: Study, trials: QuerySet[Trial]) -> tuple[str, dict[str, Answers]]:
-    """Of the trials with a right answer, time-outs included, after the classifier's name."""
-    ranked = classifiers_of(study)
-    predicted = study_labels(ranked[0], study) if ranked else {}
+def answers_by_arm(
+    study: Study, trials: QuerySet[Trial], classifier: Classifier | None
+) -> dict[str, Answers]:
+    """Of the trials with a right answer, time-outs included."""
+    predicted = study_labels(classifier, study) if classifier else {}
     blocks = [block.key for block in spec_of(study).all_blocks if block.has_right_answers]
     scored = trials.filter(block__in=blocks).exclude(true_class="")
     answers: dict[str, Answers] = defaultdict(Counter)
@@ -38,19 +40,27 @@ def answers_by_arm(study: Study, trials: QuerySet[Trial]) -> tuple[str, dict[str
     counts = Counter((arm, truth, label, predicted.get(photo)) for arm, photo, truth, label in rows)
     for (arm, truth, label, machine), n in counts.items():
         answers[arm][truth, label, machine] = n
-    return (ranked[0].name if ranked else ""), answers
+    return answers
 
 
-def scores(spec: StudySpec, answers: Answers) -> tuple[Confusion, Share, Share]:
-    """The confusions, and the accuracy of people and of the classifier."""
+def scores(spec: StudySpec, answers: Answers) -> tuple[Confusion, Share, Share, Share]:
+    """The confusions, and the accuracy of people, of the classifier, and of people on the photos
+    that the classifier has labelled."""
     cells: Counter[tuple[str, str]] = Counter()
     machine: Counter[bool] = Counter()
+    beside: Counter[bool] = Counter()
     for (truth, label, predicted), n in answers.items():
         cells[truth, label] += n
         if predicted is not None:
             machine[predicted == truth] += n
+            beside[label == truth] += n
     people = Share(sum(cells[key, key] for key in spec.class_keys), cells.total())
-    return confusion(spec, cells), people, Share(machine[True], machine.total())
+    return (
+        confusion(spec, cells),
+        people,
+        Share(machine[True], machine.total()),
+        Share(beside[True], beside.total()),
+    )
 
 
 def confusion(spec: StudySpec, cells: Counter[tuple[str, str]]) -> Confusion:

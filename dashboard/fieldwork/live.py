@@ -7,6 +7,8 @@ from typing import Any
 
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 
+from analysis.classifiers.late_photos import waiting_photos
+from analysis.tidy import classifiers_of
 from dashboard.design.key_names import FLAGS
 from dashboard.fieldwork.accuracy import Confusion, Share, answers_by_arm, scores
 from dashboard.fieldwork.statuses import with_shown_status
@@ -37,6 +39,8 @@ class Group:
     confusion: Confusion
     accuracy: Share
     machine: Share
+    beside_machine: Share
+    """People's accuracy on the photos that the classifier has labelled."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Live:
     arms: list[Group]
     everyone: Group
     classifier: str
+    waiting_photos: int
+    """Test photos imported since the classifier was trained, which it has yet to label."""
     photos_left: list[tuple[str, int, int]]
     """For each stratum its title, the free judgements, and those that the open places need."""
     dropouts: list[tuple[str, Share]]
@@ -57,7 +63,8 @@ def live_figures(run: Run, spec: StudySpec) -> Live:
     )
     finished = people.filter(status=Status.COMPLETE, finished_at__isnull=False)
     times = list(finished.values_list("arm", "started_at", "finished_at"))
-    classifier, answers = answers_by_arm(run.study, counted_trials(run))
+    classifier = next(iter(classifiers_of(run.study)), None)
+    answers = answers_by_arm(run.study, counted_trials(run), classifier)
 
     def group(key: str, title: str, arms: list[str]) -> Group:
         counts: Counter[str] = Counter()
@@ -77,7 +84,8 @@ def live_figures(run: Run, spec: StudySpec) -> Live:
     return Live(
         arms,
         group("all", "All", spec.arm_keys),
-        classifier,
+        classifier.name if classifier else "",
+        len(waiting_photos(classifier)) if classifier else 0,
         _items_left(run, spec),
         _dropouts(run, people),
         [(flag, FLAGS.get(flag, flag), n) for flag, n in flagged.most_common()],

@@ -6,6 +6,7 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
+from analysis.classifiers.late_photos import waiting_photos
 from analysis.classifiers.predictions import ranked_classifiers
 from analysis.models import Audit, Job
 from dashboard.access import roles
@@ -90,10 +91,13 @@ def _classifiers(
     train_form: forms.TrainForm,
     predictions_form: forms.PredictionsForm,
 ) -> HttpResponse:
+    ranked = ranked_classifiers(collection)
+    trained = next((item for item in ranked if not item.imported), None)
     return show(
         request,
         "collection/classifiers",
-        classifiers=ranked_classifiers(collection),
+        classifiers=ranked,
+        waiting_photos=len(waiting_photos(trained)) if trained else 0,
         cues=Audit.objects.filter(collection=collection).values_list("cues", flat=True).first(),
         train_form=train_form,
         predictions_form=predictions_form,

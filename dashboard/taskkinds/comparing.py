@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 
 from analysis.stats.stability import (
     FEWEST_PEOPLE,
-    Stability,
     agreement_of,
+    estimate_in_words,
     expected_stability,
     unknowns,
 )
@@ -121,12 +121,11 @@ class ComparisonTask(DashboardTask):
         shares = [("Chosen", [f"{by_place[place] / made:.0%}" for place in places])]
         table = Table("", [f"Position {place}" for place in places], shares)
         first = self._choices(trials.order_by("participant__number")[:ANSWERS_READ])
-        stability = self._stability(choices, first, made).in_words(self.result)
-        hint = f"{stability} This is a quick estimate, and the report measures it."
+        hint = estimate_in_words(self._stability(choices, first, made), self.result)
         strips = self.strips(choices, withdrawn_photos(trials))
         return Panel(f"The {self.result} so far", hint, [table], strips)
 
-    def _stability(self, choices: Choices, first: Choices, made: int) -> Stability:
+    def _stability(self, choices: Choices, first: Choices, made: int) -> float:
         size, references = self.block.photos_per_item, self.block.references
         rows = zip(first.people, first.places, *first.photos, strict=True)
         read = [row for row in rows if row[1]]
@@ -138,9 +137,7 @@ class ComparisonTask(DashboardTask):
         people, photos = len(set(choices.people)), len(set(chain(*choices.photos)))
         votes_each = votes * made / max(len(read), 1) / unknowns(photos, size)
         enough = people >= FEWEST_PEOPLE
-        return Stability(
-            expected_stability(agreement, votes_each) if enough else float("nan"), people
-        )
+        return expected_stability(agreement, votes_each) if enough else float("nan")
 
     def reading(self, trial: Trial) -> Reading:
         if not (place := trial.answers.get("chosen")):

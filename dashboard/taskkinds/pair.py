@@ -34,6 +34,8 @@ class Task(ComparisonTask):
         each = min(PHOTOS_SHOWN, len(order) // 2)
         ends = {"Chosen most often": order[:each], "Chosen least often": order[::-1][:each]}
         return [
-            Strip(caption, [(photo, f"{wins[photo]:,} of {shown[photo]:,}") for photo in photos])
+            Strip(
+                caption, [(photo, f"{wins[photo]:,} of {shown[photo]:,} pairs") for photo in photos]
+            )
             for caption, photos in ends.items()
         ]

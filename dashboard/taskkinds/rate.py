@@ -94,13 +94,14 @@ def _ratings_by(
     return ratings
 
 
+def _mean_of(ratings: list[float]) -> str:
+    return f"{fmean(ratings):,.1f} ({len(ratings):,} rating{'' if len(ratings) == 1 else 's'})"
+
+
 def _strips(by_photo: dict[int, list[float]], scale: QuestionSpec) -> Iterator[Strip]:
     means = {photo: fmean(own) for photo, own in by_photo.items()}
     for end, sign in (("Highest", -1), ("Lowest", 1)):
         ranks = ((sign * mean, -len(by_photo[photo]), photo) for photo, mean in means.items())
-        shown = [
-            (photo, f"{means[photo]:,.1f} from {len(by_photo[photo]):,}")
-            for *_, photo in nsmallest(PHOTOS_SHOWN, ranks)
-        ]
+        shown = [(photo, _mean_of(by_photo[photo])) for *_, photo in nsmallest(PHOTOS_SHOWN, ranks)]
         if shown:
             yield Strip(f"{end}: {scale.text.english or scale.key}", shown)

@@ -13,6 +13,7 @@ from labelling.fieldwork.simulation import simulate
 from labelling.lib.errors import Refusal
 from labelling.models import Photo
 from tests.builders import make_study
+from tests.dashboard.helpers import Researcher
 
 
 @pytest.fixture
@@ -52,6 +53,24 @@ def test_late_photos_get_what_training_would_have_given_them(collection, import_
     train(collection, ["evf"], ["nb", "log"])
     assert after == stored(collection)
     assert matrix == pytest.approx(probabilities(collection), abs=1e-4)
+
+
+def test_the_dashboard_names_the_late_photos_until_they_are_scored(collection, import_more):
+    train(collection, ["evf"], ["nb"])
+    late = import_more("test")
+    study = make_study(collection=collection, quota=2, judgements=3)
+    simulate(study)
+    owner = Researcher("ann", study, "owner")
+
+    def pages():
+        live = owner.open("live", study.slug, mode="simulated")
+        return live.text, owner.open("classifiers", collection.slug).text
+
+    warning = f"{len(late)} test photos were imported after training"
+    assert all(warning in page for page in pages())
+    label_late_photos(collection, late)
+    assert not any("after training" in page for page in pages())
+    assert "on the same photos" in pages()[0]
 
 
 def test_late_training_photos_are_not_learnt_from(collection, import_more):

@@ -104,3 +104,8 @@ def test_the_people_still_needed_follow_spearman_and_brown():
     assert Stability(0.5, 10).more_people in (80, 81)
     assert (Stability(0.95, 10).more_people, Stability(0.05, 10).more_people) == (0, None)
     assert agreement_of([("a", 1, 0.5), ("a", 1, 0.5), ("a", 2, 0.5), ("b", 1, -0.5)]) == (1, 3)
+
+
+def test_a_number_of_people_far_beyond_those_so_far_comes_with_a_warning():
+    assert "first add 10 people and look again" in Stability(0.43, 10).in_words("map")
+    assert Stability(0.85, 10).in_words("map").endswith("Roughly 6 more would settle it, at 0.9.")

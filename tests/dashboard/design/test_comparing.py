@@ -36,5 +36,7 @@ def test_live_the_pack_and_a_participant_show_the_choices():
     first = Trial.objects.filter(block="b0", answers__chosen=1).count()
     assert f"Chosen {first / 48:.0%}" in live
     assert (live.count("ranking has a stability"), live.count("map has a stability")) == (1, 2)
+    assert live.count("stability of about") == 3
+    assert "would settle it" not in live
     assert "Chosen most often" in live
     assert "Bradley-Terry" in owner.open("pack", "food").html

@@ -87,6 +87,20 @@ def test_the_classifier_is_scored_on_the_judged_photos(study, tmp_path):
     assert (figures(study).classifier, figures(study).everyone.machine) == ("mine", Share(3, 9))
 
 
+def test_live_says_when_the_classifier_has_labelled_only_some_judged_photos(study, owner, tmp_path):
+    right = [trial.photo for trial in take_part(study).trials.all()]
+    take_part(study, right=False)
+    rows = [f"mine,{photo},us" for photo in right]
+    (tmp_path / "p.csv").write_text("\n".join(["classifier,image,label", *rows]))
+    import_predictions(study.collection, tmp_path / "p.csv")
+
+    live = owner.open("live", "food").text
+
+    assert "of 9 of the 18 answers. On those it is right for 33.3%, and people for 100.0%" in live
+    assert "on the same photos" not in live
+    assert "after training" not in live
+
+
 def test_drop_outs_are_counted_by_the_page_that_they_never_sent(study):
     for answered in (0, 2, 2, 9):
         expire(answer(begin(study), answered))
