@@ -32,6 +32,8 @@ TRIAL_FIELDS = ("participant", "position", "true_class", "photo__ingredients", "
 """What is fetched with a person's trials. Any other field costs a query for each trial."""
 LOOKING_AWAY = 0.02
 """The chance that a simulated person misses a deadline, however long it is."""
+FEWEST_FOR_FINDINGS = 10
+"""The report's own limit, which this app cannot import. A test keeps the two equal."""
 
 
 @dataclass
@@ -45,6 +47,12 @@ class Simulated:
             lines.append(
                 f"The quotas and the test photos have no room for the other "
                 f"{self.asked - self.made}."
+            )
+        if self.made < FEWEST_FOR_FINDINGS:
+            lines.append(
+                f"A report draws conclusions from {FEWEST_FOR_FINDINGS} people or more, so this "
+                "one will only describe the answers. For more people, raise the quota, and with "
+                "it the number of people for each photo."
             )
         return lines
 
