@@ -90,7 +90,9 @@ def link_warnings(study: Study) -> list[str]:
     warnings = []
     if urlsplit(settings.BLINDTASTE_URL).hostname in ("127.0.0.1", "localhost", "::1"):
         warnings.append(
-            "These links work on this computer only. Set BLINDTASTE_URL to the server's address."
+            "These links work on this computer only, which is enough to try the study. For other "
+            "people to take part, blindtaste must run on a server: see Deploying in the manual. "
+            "If it does already, whoever runs it must set BLINDTASTE_URL to its address."
         )
     if study.state != Study.State.OPEN:
         warnings.append(f"'{study}' is not open, so only the test links let anyone in.")
