@@ -11,7 +11,7 @@ from analysis.jobs.freshness import Freshness
 from labelling.design.storage import spec_of
 from labelling.lib.errors import Refusal
 from labelling.models import Mend, Run, Study
-from labelling.photos.classes import class_keys
+from labelling.photos.classes import class_keys, rehearsal_classes, rehearsal_mark
 from labelling.photos.mending import Plan, plan_changes, plan_undo
 
 
@@ -26,7 +26,7 @@ def plan_adoption(run: Run, verdicts: Sequence[Verdict], at_least: float) -> Ado
     if not 0 <= at_least <= 1:
         raise Refusal(f"A probability is from 0 to 1, such as 0.8, and not {at_least}.")
     study, names = run.study, _class_names(run.study)
-    mark = "" if run.mode == Run.Mode.REAL else f" ({run.mode})"
+    mark = rehearsal_mark(run.mode)
     ids = dict(study.collection.photos.counted().filter(photo_class=None).values_list("name", "pk"))
     labelled = [verdict for verdict in verdicts if verdict.votes]
     classless = [verdict for verdict in labelled if verdict.image in ids]
@@ -37,8 +37,17 @@ def plan_adoption(run: Run, verdicts: Sequence[Verdict], at_least: float) -> Ado
         lines.append(
             f"Left without one, for want of a probability of {at_least:.0%}: {doubtful:,}."
         )
-    if kept := len(labelled) - len(classless):
+    rehearsed = study.collection.photos.counted().filter(
+        photo_class__in=rehearsal_classes(study.collection)
+    )
+    made_up = len({v.image for v in labelled} & set(rehearsed.values_list("name", flat=True)))
+    if kept := len(labelled) - len(classless) - made_up:
         lines.append(f"Left as they are, as they have a class already: {kept:,}.")
+    if made_up:
+        lines.append(
+            f"Left with a made-up class from a rehearsal: {made_up:,}. Undo the changes back to "
+            "that one, and adopt again."
+        )
     if mark and given:
         lines.append(f"These are {run.mode} answers. Undo this before real people take part.")
     wanted = {pk: {"class": name} for pk, name in given.items()}
@@ -72,13 +81,21 @@ def to_review(study: Study, verdicts: Sequence[Verdict]) -> dict[str, list[tuple
     return lists
 
 
-def plan_decisions(study: Study, decided: Mapping[int, str]) -> Plan:
-    """The researcher's own choice of a class, as its key, by photo id."""
-    names = _class_names(study)
+def plan_decisions(study: Study, decided: Mapping[int, str], mode: str = Run.Mode.REAL) -> Plan:
+    """The researcher's own choice of a class, as its key, by photo id.
+
+    In reviewing a rehearsal, photos without a class get the marked classes that adoption gives.
+    """
+    names, mark = _class_names(study), rehearsal_mark(mode)
     if unknown := set(decided.values()) - set(names):
         raise Refusal(f"'{study}' has no class '{min(unknown)}'. Load the page again.")
-    wanted = {pk: {"class": names[key]} for pk, key in decided.items()}
-    return plan_changes(study.collection, wanted, origin=f"the researcher's review{_of(study)}")
+    classless = study.collection.photos.filter(photo_class=None).values_list("pk", flat=True)
+    marked = decided.keys() & set(classless) if mark else set()
+    wanted = {
+        pk: {"class": names[key] + (mark if pk in marked else "")} for pk, key in decided.items()
+    }
+    origin = f"the researcher's review{mark if marked else ''}{_of(study)}"
+    return plan_changes(study.collection, wanted, origin=origin)
 
 
 def adoptions(study: Study) -> QuerySet[Mend]:

@@ -16,6 +16,7 @@ from labelling.design.storage import spec_of
 from labelling.design.text import folder_name_in
 from labelling.lib.errors import Refusal
 from labelling.models import Collection, Study
+from labelling.photos.classes import classes_with_photos
 
 Design = dict[str, Any]
 """A StudySpec as plain data."""
@@ -109,7 +110,7 @@ def remove_item(design: Design, section: str, item: Design) -> list[str]:
 
 def blank_design(collection: Collection, language: str) -> Design:
     """One class for each folder, one arm, and the parts of the consent that fit any study."""
-    names = keyed(collection.classes.order_by("name").values_list("name", flat=True), "class")
+    names = keyed(classes_with_photos(collection).values_list("name", flat=True), "class")
     classes = [
         {"key": key, "name": folder_name_in([language], name).root, "aliases": [name]}
         for key, name in names.items()

@@ -10,6 +10,7 @@ from dashboard.photos.tags import TAGS
 from labelling.lib import limits
 from labelling.lib.text_encodings import ENCODINGS
 from labelling.models import Collection, Photo
+from labelling.photos.classes import classes_with_photos
 
 TABLES = ".csv,.tsv,.txt,.xlsx,.parquet,.jsonl"
 FEATURES = {
@@ -24,12 +25,13 @@ NEWER_MODELS = [(name, name) for name in BACKBONES if name not in FEATURES]
 
 def _test_percent(required: bool = True) -> forms.Field:
     return forms.FloatField(
-        label="Percent of the photos for participants",
+        label="Percent of test photos",
         min_value=0,
         max_value=100,
         initial=30 if required else None,
         required=required,
-        help_text="These are the test photos. Classifiers learn from the rest."
+        help_text="Classifiers learn from the rest. Where people guess a known class, they see the "
+        "test photos alone. Other studies, such as ratings or labelling, can use all photos."
         + ("" if required else " Empty: as in the collection's first import."),
     )
 
@@ -209,6 +211,4 @@ class PhotoFilter(Form):
 
     def __init__(self, data: Any, collection: Collection) -> None:
         super().__init__(data)
-        self.offer(
-            "photo_class", collection.classes.order_by("name").values_list("pk", "name"), "All"
-        )
+        self.offer("photo_class", classes_with_photos(collection).values_list("pk", "name"), "All")

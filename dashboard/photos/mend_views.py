@@ -19,6 +19,7 @@ from labelling.lib.errors import Refusal
 from labelling.lib.scratch import scratch_folder
 from labelling.models import Collection, Photo
 from labelling.photos import mending, whole_collection
+from labelling.photos.classes import classes_with_photos
 from labelling.photos.mending.table import write_photo_table
 
 CAN_UNDO = "You can undo this under Corrections."
@@ -37,7 +38,7 @@ def overview(request: HttpRequest, collection: Collection) -> HttpResponse:
         request,
         "collection/corrections",
         form=form,
-        classes=collection.classes.order_by("name"),
+        classes=classes_with_photos(collection),
         page=page,
         undone=set(mends.values_list("undoes", flat=True)),
         studies=collection.studies.count(),

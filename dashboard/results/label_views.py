@@ -45,7 +45,9 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
         "form": AdoptionForm(),
     }
     if job:
-        lists = adoption.to_review(study, verdicts.stored_verdicts(job))
+        stored = verdicts.stored_verdicts(job)
+        lists = adoption.to_review(study, stored)
+        labelled = sum(bool(verdict.votes) for verdict in stored)
         fullest = next((name for name, found in lists.items() if found), "doubtful")
         name = request.GET["list"] if request.GET.get("list") in lists else fullest
         page, titles = paged(request, lists[name], PAGE), {c.key: c.title for c in spec.classes}
@@ -53,6 +55,7 @@ def review(request: HttpRequest, study: Study) -> HttpResponse:
             "out_of_date": jobs.Freshness().warning(job),
             "lists": [(key, title, len(lists[key])) for key, title in LISTS.items()],
             "list": name,
+            "unlisted": labelled - len(lists["doubtful"]) - len(lists["sure"]),
             "page": page,
             "photos": [
                 (pk, v, titles.get(v.label), titles.get(v.current_class), titles.get(v.suggested))
@@ -83,7 +86,7 @@ def adopt(request: HttpRequest, study: Study) -> HttpResponse:
 def decide(request: HttpRequest, study: Study) -> HttpResponse:
     sent = {name.removeprefix("photo-"): str(key) for name, key in request.POST.items() if key}
     decided = {int(pk): key for pk, key in sent.items() if pk.isdecimal() and len(pk) < 19}
-    plan = adoption.plan_decisions(study, decided)
+    plan = adoption.plan_decisions(study, decided, chosen_run(request, study).mode)
     if not plan:
         raise Refusal("Choose a new class beneath some photos first.")
     return _change(request, study, plan, f"Done. {plan.summary()}.")

@@ -2,12 +2,33 @@
 
 from collections.abc import Callable
 
+from django.db.models import Exists, OuterRef, QuerySet
+
 from labelling.design import StudySpec, template, template_names
 from labelling.design.spec import plain_name
 from labelling.design.storage import spec_of
 from labelling.lib.errors import Refusal, some_of
-from labelling.models import Collection, PhotoClass
+from labelling.models import Collection, Photo, PhotoClass, Run
 from labelling.taskkinds import blocks_of
+
+
+def classes_with_photos(collection: Collection) -> QuerySet[PhotoClass]:
+    """By name. An emptied class stays stored while a classifier may name it."""
+    has_photos = Exists(Photo.objects.filter(photo_class=OuterRef("pk")))
+    return collection.classes.filter(has_photos).order_by("name")
+
+
+def rehearsal_mark(mode: str) -> str:
+    """What ends the name of a class that was adopted from a run of this mode."""
+    return "" if mode == Run.Mode.REAL else f" ({mode})"
+
+
+def rehearsal_classes(collection: Collection) -> list[PhotoClass]:
+    """Those that photos have from simulated or test answers, and not from a folder so named."""
+    marks = filter(None, map(rehearsal_mark, Run.Mode.values))
+    adopted = tuple(m for m in marks if collection.mends.filter(origin__contains=m).exists())
+    classes = classes_with_photos(collection) if adopted else []
+    return [item for item in classes if item.name.endswith(adopted)]
 
 
 def class_keys(collection: Collection, spec: StudySpec) -> dict[int, str]:
