@@ -14,6 +14,7 @@ from dashboard.access import log, roles
 from dashboard.design import changes, forms
 from dashboard.design.blocks import add_block, sections_of, shorten
 from dashboard.design.changes import Design, design_of, editing, item_of, items_of, key_of
+from dashboard.design.places import Places
 from dashboard.design.sections import Section
 from dashboard.fieldwork.forms import StudyFileForm
 from dashboard.lib.views import attachment, posted, show
@@ -131,7 +132,9 @@ def _edit(
         except WouldLose as warning:
             losses = warning.losses
         except Refusal as refusal:
-            form.add_error(None, str(refusal))
+            # A new item has no name yet by which its place could go.
+            message = str(refusal)
+            form.add_error(None, message if is_new else Places(study).worded(message, False))
         else:
             name = f" ({key_of(current.part)})" if is_new else ""
             log.changed(request.user, study, f"Saved {what}{name}")

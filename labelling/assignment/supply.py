@@ -16,7 +16,6 @@ from labelling.assignment.conditions import (
 from labelling.design import StudySpec
 from labelling.models import Item, Run
 from labelling.taskkinds import TaskKind, blocks_of
-from labelling.taskkinds.base import ONE_STRATUM
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,10 @@ class Supply:
     needs: int
     enough: bool
     condition: str | None = None
+
+    @property
+    def usable(self) -> int:
+        return self.has - self.withdrawn
 
 
 def supply_of(run: Run, spec: StudySpec, block: TaskKind) -> Iterator[Supply]:
@@ -98,9 +101,10 @@ def _only_rounding(spec: StudySpec, stratum: Stratum, has: int) -> bool:
     """Whether one person fewer in each arm would leave some items short of their judgements.
 
     Fifty photos at three judgements are seven and a half people's twenty trials. The study then
-    takes eight people, and some photos get a fourth judgement.
+    takes eight people, and some photos get a fourth judgement. A study without blocks repeats
+    a published design, and is never rounded.
     """
-    if stratum.whole != ONE_STRATUM or has < stratum.trials:
+    if not spec.blocks or has < stratum.trials:
         return False
     one_each = {arm: group for arm, group in stratum.quotas if group in stratum.groups}
     one_fewer = dict.fromkeys(one_each.items(), 1)

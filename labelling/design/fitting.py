@@ -20,6 +20,7 @@ from labelling.design.lifecycle import resized
 from labelling.design.spec import plain_name
 from labelling.lib.errors import Refusal
 from labelling.models import Collection
+from labelling.photos.classes import classes_with_photos
 from labelling.taskkinds import TaskKind, blocks_of
 from labelling.taskkinds.base import ONE_STRATUM, Contents
 
@@ -78,7 +79,7 @@ def listed_names(text: str) -> list[str]:
 
 
 def contents_of(collection: Collection, classes: Sequence[str] = ()) -> Contents:
-    own_classes = collection.classes.order_by("name").values_list("name", flat=True)
+    own_classes = classes_with_photos(collection).values_list("name", flat=True)
     ingredients = collection.photos.counted().values_list("ingredients", flat=True)
     return Contents(list(classes or own_classes), ingredients)
 
@@ -127,9 +128,8 @@ def _quotas_for_every_photo(
     photos = candidates(collection, spec, block, to_count=True)
     for stratum, trials in block.strata(spec).items():
         answers = block.usual_items(photos[stratum]) * block.judgements_each(spec)
-        people = answers / trials / len(spec.arms)
-        # Only without strata may the last person be filled up with extra judgements.
-        yield ceil(people) if stratum == ONE_STRATUM else int(people)
+        # The last person is filled up with extra judgements.
+        yield ceil(answers / trials / len(spec.arms))
 
 
 def _quotas_for_every_version(

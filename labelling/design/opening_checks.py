@@ -19,8 +19,10 @@ from labelling.design.wording.checks import (
     same_in_two_languages,
 )
 from labelling.design.wording.countries import country_name
+from labelling.design.wording.duplicates import equal_options
 from labelling.lib.errors import some_of
 from labelling.models import Run, Study
+from labelling.photos.classes import rehearsal_classes
 from labelling.recruiting.way_back import missing_setup, screen_out_reminders
 from labelling.taskkinds import blocks_of
 from labelling.taskkinds.classify import STAND_IN_CLASSES
@@ -43,13 +45,16 @@ class Review:
 def review(study: Study) -> Review:
     spec, run = spec_of(study), find_run(study, Run.Mode.REAL)
     faults, advice = photo_findings(run, spec)
-    return Review([*faults, *_faults_of_design(spec)], [*advice, *_advice(study, spec)])
+    found = Review([*faults, *_faults_of_design(spec)], [*advice, *_advice(study, spec)])
+    # A study that has been open with them can no longer remove one, and may open again.
+    (found.advice if study.opened_at else found.faults).extend(equal_options(spec))
+    return found
 
 
 def faults_of(run: Run, spec: StudySpec) -> list[Finding]:
     """Those of a `review`, for any design and without the time that its advice takes."""
     faults, _ = photo_findings(run, spec)
-    return [*faults, *_faults_of_design(spec)]
+    return [*faults, *_faults_of_design(spec), *equal_options(spec)]
 
 
 def _faults_of_design(spec: StudySpec) -> Iterator[Finding]:
@@ -63,6 +68,7 @@ def _faults_of_design(spec: StudySpec) -> Iterator[Finding]:
 
 
 def _advice(study: Study, spec: StudySpec) -> Iterator[Finding]:
+    yield from _made_up_classes(study)
     yield from _alike_treatments(spec)
     yield from _gaps(spec)
     yield from _nameless(spec)
@@ -70,6 +76,16 @@ def _advice(study: Study, spec: StudySpec) -> Iterator[Finding]:
     yield from countries_without_names(spec, mostly=False)
     yield from _outdated(study, spec)
     yield from same_in_two_languages(spec)
+
+
+def _made_up_classes(study: Study) -> Iterator[Finding]:
+    if classes := rehearsal_classes(study.collection):
+        yield Finding(
+            "",
+            f"Some photos have made-up classes from a rehearsal: {some_of(classes)}. Undo their "
+            "adoption before real people take part, on the page Labels of the study that gave "
+            "them, or with consensus --undo.",
+        )
 
 
 def _missing_texts(spec: StudySpec) -> Iterator[Finding]:

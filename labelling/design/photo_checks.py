@@ -34,8 +34,9 @@ def summary(run: Run, spec: StudySpec, block: TaskKind) -> str:
     each = f" of each {block.stratum_noun}" if stratum.name else ""
     needs = f"The quotas need {stratum.items_needed(spec):,} {_items(block)}{each}."
     supplies = list(supply_of(run, spec, block))
-    has = sum(supply.has for supply in supplies)
-    if all(supply.enough for supply in supplies) and has < sum(s.needs for s in supplies):
+    has = sum(supply.usable for supply in supplies)
+    all_used = all(supply.enough and supply.usable <= supply.needs for supply in supplies)
+    if all_used and has < sum(supply.needs for supply in supplies):
         more = (
             "those in doubt are dealt again, as far as the quotas go"
             if block.most_judgements
@@ -116,15 +117,15 @@ def _name_of(spec: StudySpec, supply: Supply) -> str:
     return f"{name} in {condition}" if name else condition
 
 
+def _count(spec: StudySpec, supply: Supply) -> str:
+    return f"{_name_of(spec, supply)} needs {supply.needs} and has {supply.usable}"
+
+
 def _too_few(run: Run, spec: StudySpec, block: TaskKind, supplies: list[Supply]) -> str:
     people, stratum = sum(arm.quota for arm in spec.arms), supplies[0].stratum
     conditions = sum(supply.stratum.name == stratum.name for supply in supplies)
-    fewest = min(supply.has for supply in supplies) * conditions
-    counts = (
-        f"{_name_of(spec, supply)} needs {supply.needs} and has {supply.has}"
-        for supply in supplies
-        if not supply.enough
-    )
+    fewest = min(supply.usable for supply in supplies) * conditions
+    counts = (_count(spec, supply) for supply in supplies if not supply.enough)
     each = f"{stratum.trials} of each {block.stratum_noun}" if stratum.name else str(stratum.trials)
     fits = fewest * stratum.judgements // stratum.trials // len(spec.arms)
     lower = f"Lower the quota to {fits} per arm" if 0 < fits * len(spec.arms) < people else ""
@@ -170,33 +171,66 @@ def _warnings(run: Run, spec: StudySpec, supplies_of: Supplies) -> Iterator[Find
         )
         for warning in comparison_warnings(collection, spec, block):
             yield Finding(QUOTAS, place + warning)
-        has, needs = (sum(getattr(each, name) for each in supplies) for name in ("has", "needs"))
-        if block.most_judgements > judgements and has <= needs < USUAL_DOUBT * has:
-            yield Finding(
-                QUOTAS,
-                f"{place}The quotas leave little room to deal doubtful photos again. Raise them "
-                "by half or more, unless you count on people taking further rounds.",
-            )
-        elif has < needs and not block.most_judgements:
-            yield Finding(
-                QUOTAS,
-                f"{place}So that everybody gets a whole set, some {noun}s get an extra judgement.",
-            )
-        elif has > needs and block.photos != "test" and block.photos_per_item == 1:
-            quota = ceil(has * judgements / block.trials_each(spec) / len(spec.arms))
-            # Conditions and treatments divide the people, and then there is no one number.
-            enough = f" to {quota:,} per arm" if len(supplies) == 1 and not block.treatments else ""
-            yield Finding(
-                QUOTAS,
-                f"{place}The quotas are enough for {needs:,} of the {has:,} photos, which are "
-                f"drawn at random. Raise them{enough} if every photo is to be judged.",
-            )
+        for warning in [*_shortfall(spec, block, supplies), *_surplus(spec, block, supplies)]:
+            yield Finding(QUOTAS, place + warning)
         if judgements > 1 and _some_stay_short(spec, supplies[0]):
             yield Finding(
                 QUOTAS,
                 f"{place}Each {noun}'s {judgements} judgements are spread evenly over the arms, "
                 f"so with these quotas some {noun}s get fewer. Make them equal to avoid that.",
             )
+
+
+def _shortfall(spec: StudySpec, block: TaskKind, supplies: list[Supply]) -> Iterator[str]:
+    """Where the quotas take all the items, or more."""
+    has, needs = sum(each.usable for each in supplies), sum(each.needs for each in supplies)
+    short = [supply for supply in supplies if supply.usable < supply.needs]
+    if block.most_judgements > block.judgements_each(spec) and has <= needs < USUAL_DOUBT * has:
+        yield (
+            "The quotas leave little room to deal doubtful photos again. Raise them "
+            "by half or more, unless you count on people taking further rounds."
+        )
+    elif block.most_judgements:
+        return
+    elif depleted := [_count(spec, supply) for supply in short if supply.withdrawn]:
+        yield (
+            f"Withdrawals have left too few {_items(block)} for the quotas: "
+            f"{some_of(depleted, 20)}. The study can go on, but others can be judged more often "
+            "than planned until you add photos or lower the quotas."
+        )
+    elif short:
+        yield f"So that everybody gets a whole set, some {block.item_noun}s get an extra judgement."
+
+
+def _surplus(spec: StudySpec, block: TaskKind, supplies: list[Supply]) -> Iterator[str]:
+    """Where photos stay unjudged. A study without blocks is meant to take a sample, and so are
+    pairs and triplets."""
+    has = sum(supply.usable for supply in supplies)
+    used = sum(min(supply.usable, supply.needs) for supply in supplies)
+    if used < has and spec.blocks and block.photos_per_item == 1:
+        photos = "test photos" if block.photos == "test" else "photos"
+        yield (
+            f"The quotas are enough for {used:,} of the {has:,} {photos}, which are drawn at "
+            f"random. {_how_to_use_more(spec, block, supplies)}"
+        )
+
+
+def _how_to_use_more(spec: StudySpec, block: TaskKind, supplies: list[Supply]) -> str:
+    has_conditions = any(supply.condition is not None for supply in supplies)
+    people = sum(arm.quota for arm in spec.arms)
+    # A further person in each arm must find photos in every class and condition.
+    scarce = any(each.usable * people < each.needs * (people + len(spec.arms)) for each in supplies)
+    if has_conditions and scarce:
+        return "The rest are too few to give another person the conditions evenly."
+    if len(supplies) > 1 and any(supply.usable <= supply.needs for supply in supplies):
+        return "Everybody gets as many of each class, so the smallest sets the limit."
+    # Conditions and treatments divide the people, and then there is no one number.
+    if has_conditions or block.treatments:
+        return "Raise them if every photo is to be judged."
+    stratum, sizes = supplies[0].stratum, {supply.usable for supply in supplies}
+    quota = ceil(min(sizes) * stratum.judgements / stratum.trials / len(spec.arms))
+    which = "every photo" if len(sizes) == 1 else "every photo of the smallest class"
+    return f"Raise them to {quota:,} per arm if {which} is to be judged."
 
 
 def _some_stay_short(spec: StudySpec, supply: Supply) -> bool:

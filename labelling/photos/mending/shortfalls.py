@@ -29,7 +29,7 @@ def stocks_of(study: Study) -> list[Stock]:
                 of_stratum += f" in the condition {supply.condition or 'original'}"
             in_block = f" in the block {block.key}" if len(spec.blocks) > 1 else ""
             what = f"its {block.item_noun}s{of_stratum}{in_block}"
-            stocks.append(Stock(what, supply.has - supply.withdrawn, supply.needs, stratum.trials))
+            stocks.append(Stock(what, supply.usable, supply.needs, stratum.trials))
     return stocks
 
 

@@ -138,7 +138,7 @@ def test_hidden_choices_do_not_block_another_kind_of_answer(author):
 def test_a_mistake_is_named_and_what_was_typed_stays(author):
     page = author.open("edit_item", "draft", "arms", "us").press("Save", quota=0, name_en="States")
 
-    assert "arms.us.quota" in page.errors
+    assert "United States (quota)" in page.errors
     assert page.soup.select_one("[name=name_en]").text.strip() == "States"
     assert "Saved" in page.press("Save", quota=1).text
 

@@ -9,7 +9,7 @@ from dashboard.models import CollectionUploader
 from labelling.design.storage import spec_of
 from labelling.models import Collection, Mend, Photo
 from labelling.photos.classes import class_keys
-from tests.builders import make_collection, make_study, take_part
+from tests.builders import make_collection, make_study, take_part, withdraw_photos
 from tests.dashboard.helpers import Researcher, run_last_job, url
 
 
@@ -146,3 +146,20 @@ def test_a_misspelt_class_can_be_merged_away_while_a_study_is_open(study, owner)
     owner.post("rename_class", "food", old="usaa", new="us").press("Make this change")
 
     assert Photo.objects.get(pk=stray.pk).photo_class.name == "us"
+
+
+def test_the_checks_count_no_withdrawn_photo_and_block_nothing_for_it(study, owner):
+    take_part(study)
+    withdraw_photos(Photo.objects.filter(photo_class__name="china")[:4])
+    name = spec_of(study).classes[0].title
+
+    checked = owner.open("check", "food")
+    raised = owner.open("edit_item", "food", "arms", "us").press("Save", quota=4)
+
+    assert f"too few test photos for the quotas: {name} needs 18 and has 14" in checked.text
+    assert "photos are enough" not in checked.text
+    assert f"{name} needs 24 and has 14" in raised.errors
+    assert "Lower the quota to 1 per arm" in raised.errors
+    assert "Saved" in owner.open("settings", "food").press("Save", lease_minutes=50).text
+    owner.open("check", "food").press("Close the study")
+    assert not owner.open("check", "food").press("Open the study again").errors

@@ -7,6 +7,7 @@ from django.test import TestCase
 from rest_framework.test import APIClient
 
 from analysis.classifiers.prediction_import import import_predictions
+from labelling.design.fitting import fitted_template
 from labelling.design.lifecycle import close_study
 from labelling.design.storage import spec_of
 from labelling.fieldwork.answering import finish, record_answer
@@ -177,3 +178,33 @@ def test_adopted_classes_do_not_become_the_studys_own_checks():
 
     with_truth = Item.objects.exclude(truth="").values_list("photo__name", flat=True)
     assert set(with_truth) == {"cat/0.jpg", "dog/0.jpg"}
+
+
+def test_a_rehearsals_classes_are_pointed_out_until_they_are_undone(pets):
+    simulate(pets)
+    owner = Researcher("owner", pets, "owner")
+    owner.open("labels", "pets", mode="simulated").press("Work it out")
+    run_last_job()
+    page = owner.open("labels", "pets", mode="simulated", list="sure")
+    page = page.press(
+        "Give the chosen classes", {page.soup.select_one("figure select")["name"]: "cat"}
+    )
+
+    assert set(classes(pets)) == {"", "Cat (simulated)"}
+    assert "leave out 1 labelled photo that has a class" in page.text
+    assert "from a rehearsal: Cat (simulated)" in owner.open("check", "pets").text
+    assert "made-up class from a rehearsal: 1." in command("--adopt")
+    command("--undo")
+    command("--undo")
+    assert "rehearsal:" not in owner.open("check", "pets").text
+
+
+def test_a_class_without_photos_is_offered_nowhere(pets):
+    command("--adopt")
+    pets.collection.classes.create(name="Dog (simulated)")
+    owner = Researcher("owner", pets, "owner")
+
+    for route in ("corrections", "photos"):
+        offered = {option.text for option in owner.open(route, "pets").soup.select("option")}
+        assert {"Dog", "Dog (simulated)"} & offered == {"Dog"}
+    assert fitted_template("glance", pets.collection).class_keys == ["cat", "dog"]

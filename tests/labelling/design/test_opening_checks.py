@@ -1,13 +1,19 @@
+import re
+from collections import Counter
+
 import pytest
 from django.core.management import call_command
 
-from labelling.design import dump_study, shareable
-from labelling.design.lifecycle import open_study, revise
+from labelling.design import dump_study, shareable, texts_in
+from labelling.design.fitting import fitted_template
+from labelling.design.lifecycle import close_study, create_study, open_study, revise
 from labelling.design.opening_checks import review
 from labelling.design.storage import spec_of, store_spec
 from labelling.lib.errors import Refusal
+from labelling.models import Trial
 from tests.bot import Bot
-from tests.builders import begin, make_spec, make_study
+from tests.builders import begin, make_collection, make_spec, make_study
+from tests.labelling.assignment.test_experiments import with_versions
 
 pytestmark = pytest.mark.django_db
 
@@ -112,3 +118,97 @@ def test_no_page_denies_answers_that_are_stored():
     for page in (declined, full):
         assert "Nothing about you was stored" not in page.text
         assert "those answers are still stored" in page.text
+
+
+def glance(collection, **sizes):
+    return create_study("quick", collection, fitted_template("glance", collection, **sizes))
+
+
+def test_a_fitted_quota_gives_every_photo_of_every_class_its_judgements():
+    study = glance(make_collection(test=30, classes=["cat", "dog"]), judgements=5)
+
+    warnings = open_study(study)
+    for _ in range(8):  # 60 photos by 5 judgements are 7.5 people's 40 trials.
+        begin(study, "everyone")
+
+    judged = Counter(Trial.objects.values_list("photo", flat=True))
+    assert (len(judged), min(judged.values()), max(judged.values())) == (60, 5, 6)
+    assert any("extra judgement" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize(
+    ("cats", "expected"),
+    [
+        (40, "40 of the 80 test photos, .* Raise them to 2 per arm if every photo is"),
+        (30, "40 of the 70 test photos, .* 2 per arm if every photo of the smallest class"),
+        (20, "40 of the 60 test photos, .* the smallest sets the limit"),
+    ],
+)
+def test_test_photos_that_nobody_would_see_are_pointed_out(cats, expected):
+    collection = make_collection(test=40, classes=["cat", "dog"])
+    collection.photos.filter(name__in=[f"cat/{n}.jpg" for n in range(cats, 40)]).delete()
+
+    warnings = review(glance(collection, quota=1)).warnings
+
+    assert re.search(expected, " ".join(warnings))
+
+
+def test_versions_that_the_quota_does_not_cover_are_pointed_out():
+    collection = with_versions(10, 2)
+    spec = fitted_template("glance", collection, quota=4, judgements=2)
+    spec.blocks[0].trials = 6
+    study = create_study("quick", collection, spec)
+
+    warnings = " ".join(review(study).warnings)
+
+    assert re.search("enough for 12 of the 60 test photos, .* Raise them if every", warnings)
+
+
+def tagging(*names):
+    tags = [{"key": f"tag{n}", "name": {"en": name}} for n, name in enumerate(names)]
+    block = {"key": "what", "task": "tag", "trials": 2, "tags": tags}
+    everyone = {"key": "everyone", "language": "en"}
+    return {"blocks": [block], "languages": ["en"], "arms": [everyone], "analysis": {}}
+
+
+def same_classes():
+    first, second, third = (item.model_dump() for item in make_spec().classes)
+    return {
+        "classes": [first, second, third | {"name": third["name"] | {"de": first["name"]["de"]}}]
+    }
+
+
+def same_choices():
+    choices = [{"key": "yes", "label": "Yes"}, {"key": "oui", "label": "yes"}]
+    question = {"key": "cooks", "type": "choice", "text": "Do you cook?", "choices": choices}
+    return {"questions": [question], "analysis": {}}
+
+
+@pytest.mark.parametrize(
+    ("design", "place", "named"),
+    [
+        (tagging("Sauce", "sauce"), "blocks.what.tags.tag1.name", "“sauce” in English"),
+        (tagging("Egg", "none of  these"), "blocks.what.tags.tag1.name", "“none of  these”"),
+        (same_classes(), "classes.kochbar.name", "in German"),
+        (same_choices(), "questions.cooks.choices.oui.label", "“yes” in English"),
+    ],
+)
+def test_options_that_read_the_same_keep_a_draft_from_opening(design, place, named):
+    study = make_study(opened=False, **design)
+
+    with pytest.raises(Refusal, match=f"same answer twice: .*{named}"):
+        open_study(study)
+    assert review(study).faults[-1].place == place
+    assert place in dict(texts_in(spec_of(study)))
+
+
+def test_an_open_study_takes_no_equal_options_but_can_go_on_with_those_it_has():
+    study = make_study(**tagging("Sauce", "Egg"))
+    with pytest.raises(Refusal, match="same answer twice"):
+        revise(study, make_spec(**tagging("Sauce", "sauce")))
+    store_spec(study, make_spec(**tagging("Sauce", "sauce")))
+
+    revise(study, make_spec(lease_minutes=50, **tagging("Sauce", "sauce")))
+    close_study(study)
+
+    assert any("same answer twice" in warning for warning in open_study(study))
