@@ -150,8 +150,8 @@ def unused_parts(spec: StudySpec) -> set[str]:
 
 def answer_columns(trials: QuerySet[Trial], *fields: str) -> list[list[Any]]:
     """The trials' `answers`, and then these fields. Equal answers are decoded only once."""
-    wanted = {"answers": as_text("answers"), **{field: field for field in fields}}
-    texts, *columns = fetch_columns(trials, wanted).values()
+    plain = {field: field for field in fields}
+    texts, *columns = fetch_columns(trials, {"answers": as_text("answers"), **plain}).values()
     decoded = {text: json.loads(text) for text in set(texts)}
     return [list(map(decoded.__getitem__, texts)), *columns]
 
