@@ -63,18 +63,15 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
-def overlapped(act: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """A few at a time, as a remote store makes each file wait; and never far ahead."""
-    with ThreadPoolExecutor(8) as threads:
-        for batch in batches(items, 32):
-            yield from threads.map(act, batch)
-
-
 def for_each_file(act: Callable[[str], Result], names: Iterable[str]) -> Iterator[Result]:
-    """Overlapped only where files wait: for a remote store, or on Windows for each one's flush.
+    """A few at a time where each file waits: for a remote store, or on Windows for its flush.
 
     Elsewhere the threads would wait for each other, and take four times as long.
     """
     if isinstance(default_storage, FileSystemStorage) and hasattr(os, "sync"):
-        return map(act, names)
-    return overlapped(act, names)
+        yield from map(act, names)
+        return
+    with ThreadPoolExecutor(8) as threads:
+        # In batches, so that few files are open at once.
+        for batch in batches(names, 32):
+            yield from threads.map(act, batch)
