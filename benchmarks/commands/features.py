@@ -164,7 +164,12 @@ VERSIONS = [
 
 DESIGN = [
     Feature("list the commands", "--help"),
-    Feature("plan", "plan food"),
+    Feature(
+        "plan",
+        "plan food",
+        "POST studies/food/plan/ accuracy=50 difference=5 effect_size=0.2",
+        "POST studies/food/plan/",
+    ),
     Feature("links", "links food", "GET studies/food/links/"),
     Feature("download the study file", "update_study food", "GET studies/food/study.toml"),
     Feature(
