@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.report.export_reader import FROM_FILE, Export
 from analysis.report.measures import photo_design
 from analysis.report.number_formats import some
+from analysis.vision.classifier_names import classifier_name
 from labelling.lib.errors import Refusal, some_of
 from labelling.lib.table_writer import Column
 
@@ -119,6 +120,16 @@ class Classified:
         if named and names and named not in names:
             self.export.note(f"The reference classifier {named} is absent; {names[0]} stands in.")
         return named if named in names else next(iter(names), None)
+
+    def name_of(self, machine: str) -> str:
+        """As the dashboard calls it. One that was not trained here keeps the name it was given."""
+        return classifier_name(machine) if machine in self._trained_here else machine
+
+    @cached_property
+    def _trained_here(self) -> set[str]:
+        table = self.export.folder.table("classifiers", ["classifier"])
+        trained = table["classifier"][table["features"] != ""] if "features" in table else []
+        return set(trained) - self.models
 
     @property
     def reference_kind(self) -> str:

@@ -96,18 +96,27 @@ class Twin(TaskTwin):
         unknown = (self.main["true_class"] == "").any()
         return bool(not self.has_truth or unknown or self.results.shares_photos)
 
+    @cached_property
+    def consensus_is_an_aside(self) -> bool:
+        """An experiment on photos of known classes is about its conditions or treatments."""
+        if not self.measures or (self.main["true_class"] == "").any():
+            return False
+        return bool(self.spec.treatments) or self.measures[0].answers["condition"].nunique() > 1
+
     def findings(self) -> Iterator[Element]:
         if self.has_truth:
             yield from findings.of_accuracy(self.results)
             if self.export.folder.is_one_table:
                 yield from self.consistency.findings()
-        if self.has_consensus:
+        if self.has_consensus and not self.consensus_is_an_aside:
             yield from self.labelling.findings()
 
     def outline(self) -> dict[str, list[Part]]:
         outline = self._sections_with_truth() if self.has_truth else {}
         if self.has_consensus:
             outline["Consensus"] = [self.labelling.verdicts, self.labelling.calibration]
+            if self.consensus_is_an_aside:
+                outline["Consensus"].insert(0, self.labelling.findings)
             if self.export.names_people:
                 outline["The people who labelled"] = [self.labelling.people]
             outline["Likely label errors"] = [self.labelling.errors]

@@ -91,8 +91,9 @@ class TripletTwin(ComparisonTwin):
             yield from people.elements(self.agreement)
         elif not self.export.folder.is_one_table:
             raise Unavailable(
-                "No features of these photos are stored, or the export is not a full one. Run "
-                "similarity evaluate on the collection, then make the report again."
+                "No features of these photos are stored, or the export is not a full one. Press "
+                "“Evaluate similarity” on the collection's page “Similarity and ingredients”, or "
+                "run blindtaste similarity evaluate. Then make the report again."
             )
 
     def _treated(self, rows: pd.DataFrame, choices: Choices, of_person: np.ndarray) -> Treated:

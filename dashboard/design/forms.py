@@ -7,13 +7,13 @@ from typing import Any, get_args
 from django import forms
 from django_countries import countries
 
+from analysis.vision.classifier_names import classifier_name
 from dashboard.design.changes import Design
 from dashboard.design.key_names import (
     CONFIDENCE,
     FLAGS,
     OUTCOMES,
     PRESETS,
-    classifier_name,
     term_names,
 )
 from dashboard.design.language_fields import language_choices

@@ -4,7 +4,7 @@ from django import forms
 
 from analysis.models import Job
 from analysis.vision.catalogue import BACKBONES
-from dashboard.design.key_names import MODELS
+from analysis.vision.classifier_names import MODELS
 from dashboard.lib.forms import Form, radios, ticks, upload
 from dashboard.photos.tags import TAGS
 from labelling.lib import limits

@@ -5,7 +5,8 @@ from collections import Counter
 from django import forms
 from django.db.models import Count, QuerySet
 
-from dashboard.design.key_names import CONFIDENCE, classifier_name
+from analysis.vision.classifier_names import classifier_name
+from dashboard.design.key_names import CONFIDENCE
 from dashboard.fieldwork.accuracy import confusion
 from dashboard.lib.forms import radios
 from dashboard.taskkinds.base import DashboardTask, Panel, Reading, Table, in_words

@@ -3,7 +3,8 @@ from typing import Any
 from django import template
 from django.utils.safestring import mark_safe
 
-from dashboard.design.key_names import FLAGS, classifier_name
+from analysis.vision.classifier_names import classifier_name
+from dashboard.design.key_names import FLAGS
 from labelling.design.storage import spec_of
 from labelling.models import Study
 

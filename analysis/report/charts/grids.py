@@ -36,12 +36,15 @@ def heat_maps(
     slanted = len(columns) > 5 or max(map(len, " ".join(columns).split() or [""])) > cell * 18
     names = wrapped(rows, 16 if cell > 0.4 else 30, 2 if cell > 0.4 else 1)
     heads = wrapped(columns, 24, 1) if slanted else wrapped(columns, int(cell * 18), 3)
-    values = {title: np.asarray(panel, float) for title, panel in panels.items()}
+    # A title is no wider than its panel, of which an inch holds about 12 letters.
+    titles = wrapped(list(panels), max(12, int(cell * len(columns) * 12)), 4)
+    values = [np.asarray(panel, float) for panel in panels.values()]
     grid = _Grid(across, down, cell, slanted, signed, row_title, column_title)
     below = 0.3 + (0.055 * max(map(len, heads)) if slanted else 0.4)
-    height = down * (cell * len(rows) + 0.35) + below
+    above = 0.35 + 0.17 * max(title.count("\n") for title in titles)
+    height = down * (cell * len(rows) + above) + below
     width = min(WIDTH, across * (cell * len(columns) + 0.2) + 1.5)
-    return Chart(partial(_heat_maps, values, names, heads, grid), max(width, 3.5), height)
+    return Chart(partial(_heat_maps, titles, values, names, heads, grid), max(width, 3.5), height)
 
 
 class _Grid(NamedTuple):
@@ -55,14 +58,19 @@ class _Grid(NamedTuple):
 
 
 def _heat_maps(
-    panels: dict[str, np.ndarray], rows: list[str], columns: list[str], grid: _Grid, figure: Any
+    titles: list[str],
+    panels: list[np.ndarray],
+    rows: list[str],
+    columns: list[str],
+    grid: _Grid,
+    figure: Any,
 ) -> None:
     size = float(np.clip(grid.cell * 42, 3, 8))
     colours = {"cmap": "RdBu" if grid.signed else "Blues", "vmin": -grid.signed, "vmax": 1}
-    for number, (title, values) in enumerate(panels.items()):
+    for number, (title, values) in enumerate(zip(titles, panels, strict=True)):
         axes = figure.add_subplot(grid.down, grid.across, number + 1, frame_on=False)
         axes.pcolormesh(values, edgecolors="white", linewidth=grid.cell * 2, **colours)
-        axes.set(title=wrapped([title], 84 // grid.across, 1)[0], xticks=[], yticks=[])
+        axes.set(title=title, xticks=[], yticks=[])
         axes.invert_yaxis()
         if number % grid.across == 0:
             axes.set_yticks(np.arange(len(rows)) + 0.5, rows, size=size)

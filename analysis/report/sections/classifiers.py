@@ -11,9 +11,9 @@ from analysis.report.results import Results
 from analysis.report.sections import shared
 from analysis.stats.agreement import with_shares
 from analysis.vision.catalogue import EVF_NAMES
+from analysis.vision.classifier_names import MODELS
 
 SCORE = ["n_test", "accuracy", "ci_low", "ci_high"]
-MODELS = {"nb": "Naive Bayes", "log": "Logistic regression", "rf": "Random forest"}
 SETS = {
     "evf": "Explicit visual features",
     "histogram": "Colour histogram",
@@ -63,7 +63,7 @@ def scores(results: Results) -> Iterator[Element]:
         for name in columns.unique()
     }
     score = f"{percent(best['accuracy'])} on {count(best['n_test'])} test photos"
-    sentence = f"{best['classifier']} scored {score}."
+    sentence = f"{results.classified.name_of(best['classifier'])} scored {score}."
     if len(table) > 1:
         sentence += f" It is the highest of {len(table)}, and picking the highest flatters it."
     yield Figure(
@@ -90,12 +90,13 @@ def confusion(results: Results) -> Iterator[Element]:
     name = results.classified.reference or next(iter(table["classifier"]), None)
     if not (own := table[table["classifier"] == name])["count"].sum():
         return
+    name = results.classified.name_of(str(name))
     own = with_shares(own.assign(**{key: export.class_keys(own[key]) for key in keys[1:]}))
     yield Figure(
         "classifier_confusion",
         f"How {name} labelled {count(own['count'].sum())} test photos, in percent of the row",
-        f"{shared.commonest_mistake(results, own, 'The classifier')}.",
-        shared.confusion_chart(results, {str(name): own}),
+        f"{shared.commonest_mistake(results, own, 'The classifier', 'photo')}.",
+        shared.confusion_chart(results, {name: own}),
     )
     caption = f"The confusion matrix of {name}"
     yield Table("classifier_confusion", caption, _counted(own, "count"), rows=0)

@@ -58,7 +58,9 @@ def procedure(results: Results, answers: pd.DataFrame) -> Iterator[str]:
         subset = classifier_subset(results)
         scope = f", on {subset}" if subset else ""
         kind = results.classified.reference_kind
-        yield f"Their answers were compared with the {kind} {reference}{scope}."
+        called = results.classified.name_of(reference)
+        name = called if called == reference else f"{called} ({reference} in the files)"
+        yield f"Their answers were compared with the {kind} {name}{scope}."
 
 
 def _rated_per_class(results: Results) -> bool:

@@ -151,7 +151,8 @@ def calibration(results: Results) -> Iterator[Element]:
         yield Figure("calibration", caption, " ".join(sentences), charts.side_by_side(*panels))
     if tables:
         yield Table("calibration", "Accuracy by confidence", stacked(tables, "rater"), rows=0)
-        yield _scores(pd.DataFrame(scores, columns=["rater", "n", "auroc", "calibration_error"]))
+        columns = ["rater", "n", "auroc", "calibration_error"]
+        yield _scores(results, pd.DataFrame(scores, columns=columns))
     if photos.empty and results.classified.reference_kind == "classifier":
         raise NotAsked(
             "The reference classifier's calibration needs its probabilities. A full export has "
@@ -177,9 +178,9 @@ def _trend(answers: pd.DataFrame) -> str:
     )
 
 
-def _scores(table: pd.DataFrame) -> Table:
+def _scores(results: Results, table: pd.DataFrame) -> Table:
     shown = {
-        "Rater": table["rater"].replace("human", "People"),
+        "Rater": table["rater"].replace("human", "People").map(results.classified.name_of),
         "Judgements": table["n"].map(count),
         "Discrimination": table["auroc"].map(decimal),
         "Calibration error": table["calibration_error"].map(percent),

@@ -54,12 +54,14 @@ class Labelling:
             return
         sure = int((self.table["probability"] >= SURE_ENOUGH).sum())
         yield (
-            f"For {part_of(sure, len(self.table), 'photo')}, the consensus has a probability of "
-            f"{SURE_ENOUGH:.0%} or more. Going by its probabilities, it is right for "
+            "Taken together, people's labels give each photo a likeliest class, the consensus. "
+            f"It is at least {SURE_ENOUGH:.0%} sure for {part_of(sure, len(self.table), 'photo')}. "
+            "From the labels alone, we expect it to be right for "
             f"{self.table['probability'].mean():.0%} of all photos."
         )
         if len(known := self._with_truth):
-            yield f"Against the true classes, it is right for {percent(known['right'].mean())}."
+            right = percent(known["right"].mean())
+            yield f"Where the true class is known, the consensus is right for {right}."
 
     def verdicts(self) -> Iterator[Element]:
         table = self.table

@@ -35,11 +35,12 @@ SHOWN_CLASSIFIERS = 8
 def finding(results: Results) -> str:
     row = results.human_vs_machine.iloc[0]
     kind, kinds = results.classified.reference_kind, f"{results.classified.machine_kind}s"
-    name = f"{kind} {row['classifier']}"
+    called = results.classified.name_of(row["classifier"])
+    name = f"{kind} {called}"
     if results.classified.reference_is_planned:
-        name = f"reference {kind}, {row['classifier']},"
+        name = f"reference {kind}, {called},"
     elif len(results.human_vs_machine) > 1:
-        name = f"first of {len(results.human_vs_machine)} {kinds}, {row['classifier']},"
+        name = f"first of {len(results.human_vs_machine)} {kinds}, {called},"
     text = (
         f"The {name} scored {percent(row['machine_accuracy'])} where people scored "
         f"{percent(row['human_accuracy'])}"
@@ -87,13 +88,12 @@ def confusion(results: Results) -> Iterator[Element]:
     table, raters = results.confusion, {"human": "People"}
     kind = results.classified.reference_kind
     if reference := results.classified.reference:
-        raters[reference] = f"{kind.capitalize()} {reference}"
+        called = results.classified.name_of(reference)
+        raters[reference] = f"{kind.capitalize()} {called}" if called == reference else called
     panels = {title: table[table["rater"] == rater] for rater, title in raters.items()}
-    mistakes = [
-        shared.commonest_mistake(results, own, who)
-        for own, who in zip(panels.values(), ("People", f"the {kind}"), strict=False)
-    ]
-    sentence = "; ".join(mistakes) + "."
+    sentence = shared.commonest_mistake(results, panels["People"], "People", "answer") + "."
+    if reference:
+        sentence += " " + shared.machine_mistake(results, reference, f"The {kind}")
     if reference and (subset := shared.classifier_subset(results)):
         sentence += f" People's table has all answers, and the {kind}'s only {subset}."
     yield Figure(
@@ -118,7 +118,7 @@ def comparison(results: Results) -> Iterator[Element]:
     table, kind = results.human_vs_machine, results.classified.machine_kind
     top = table.head(SHOWN_CLASSIFIERS)
     lead = top[["difference", "robust_ci_low", "robust_ci_high"]].to_numpy().T * 100
-    labels = table["classifier"]
+    labels = table["classifier"].map(results.classified.name_of)
     partial = table["n"] < len(results.answers)
     labels = labels.mask(partial, labels + " (" + table["n"].map(count) + " answers)")
     yield Figure(

@@ -67,11 +67,11 @@ def confusion(results: Results, raters: list[str]) -> Iterator[Element]:
         # The reference has its figure already.
         if rater != results.classified.reference and (table["rater"] == rater).any():
             panels = {"People": table[table["rater"] == "human"]}
-            panels[f"Model {rater}"] = own = table[table["rater"] == rater]
+            panels[f"Model {rater}"] = table[table["rater"] == rater]
             yield Figure(
                 f"model_confusion-{number}",
                 f"How people and {rater} labelled each class, in percent of the row",
-                shared.commonest_mistake(results, own, "The model") + ".",
+                shared.machine_mistake(results, rater, "The model"),
                 shared.confusion_chart(results, panels),
             )
 

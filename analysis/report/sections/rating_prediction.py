@@ -46,8 +46,9 @@ def from_features(export: Export, scales: Sequence[RatedScale]) -> Iterator[Elem
 def _scores(export: Export, scales: Sequence[RatedScale]) -> pd.DataFrame:
     if not (features := export.folder.features(len(export.photos))):
         raise Unavailable(
-            "No features of these photos are stored. Run train or similarity search on the "
-            "collection, then make the report again."
+            "No features of these photos are stored. Press “Train classifiers” on the collection's "
+            "page “Classifiers”, or run blindtaste train or similarity search. Then make the "
+            "report again."
         )
     # Importing scikit-learn takes a second, which a report without this table is spared.
     from analysis.stats.rating_prediction import FOLDS, narrowed, predict_unseen

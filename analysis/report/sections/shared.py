@@ -10,8 +10,9 @@ import pandas as pd
 from analysis.report import charts
 from analysis.report.elements import Picture, headed_columns
 from analysis.report.export_reader import Export
-from analysis.report.number_formats import count, starred, with_spans
+from analysis.report.number_formats import count, some, starred, with_spans
 from analysis.report.results import Results
+from analysis.stats import agreement
 from analysis.stats.inference import ALPHA, FEWEST_IN_GROUP, Statistic, infer, mean_of_people
 from analysis.stats.means import ALL
 
@@ -128,7 +129,20 @@ def confusion_chart(results: Results, panels: Mapping[str, pd.DataFrame]) -> cha
     )
 
 
-def commonest_mistake(results: Results, own: pd.DataFrame, who: str) -> str:
+def machine_mistake(results: Results, machine: str, who: str) -> str:
+    """Counted in photos, as a machine labelled each once, however many people judged it."""
+    labelled = results.answers[["image", "true_class"]].assign(
+        label=results.machine_labels[machine]
+    )
+    by_photo = agreement.confusion(labelled.drop_duplicates("image"), results.classes)
+    sentence = commonest_mistake(results, by_photo, who, "photo") + "."
+    if results.shares_photos:
+        sentence += " In the figure, a photo counts as often as people judged it."
+    return sentence
+
+
+def commonest_mistake(results: Results, own: pd.DataFrame, who: str, noun: str) -> str:
+    """`noun` is what the confusion table `own` counts."""
     # A time-out or a "Can't tell" is wrong, but mistakes the photo for nothing.
     confused = (own["true_class"] != own["label"]) & own["label"].isin(results.classes)
     mistakes = own[confused & (own["count"] > 0)]
@@ -137,7 +151,8 @@ def commonest_mistake(results: Results, own: pd.DataFrame, who: str) -> str:
     worst = mistakes.loc[mistakes["share"].idxmax()]
     truth, label = (results.class_name(worst[name]) for name in ("true_class", "label"))
     total = own["count"][own["true_class"] == worst["true_class"]].sum()
-    return f"{who} most often took {truth} for {label} ({count(worst['count'])} of {count(total)})"
+    times = f"{count(worst['count'])} of {some(int(total), noun)}"
+    return f"{who} most often took {truth} for {label} ({times})"
 
 
 def pictures(export: Export, captions: pd.Series, most: int = GALLERY) -> list[Picture]:

@@ -70,8 +70,9 @@ class AgainstRecipes:
         if not self.has_model:
             yield Notice(
                 "There is no ingredient model that is known not to have learnt from these photos. "
-                "Run ingredients train on the collection, and make the report again. People "
-                "must have seen some of its test photos."
+                "Press “Learn ingredients” on the collection's page “Similarity and ingredients”, "
+                "or run blindtaste ingredients train. Then make the report again. People must "
+                "have seen some of its test photos."
             )
         table = self.table
         series = {

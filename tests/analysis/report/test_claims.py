@@ -226,3 +226,63 @@ def test_a_public_exports_empty_cells_are_not_called_declined(tables, export, ou
     assert counts.sum()["Hidden, or no answer"] == 31
     assert "No answer" not in counts.groups
     assert "Hidden" not in report.figures["participants"].sentence
+
+
+def test_a_machines_mistakes_are_counted_in_photos(tmp_path, outline):
+    spec = other_study(classes=2, arms=1, quota=6, judgements=3)
+    tables = simulate(spec, seed=1)
+    photos = tables["responses"].drop_duplicates("image")
+    tables["predictions"] = pd.DataFrame(
+        {"classifier": "a", "image": photos["image"], "label": "c0"}
+    )
+    tables["model_responses"] = pd.DataFrame(
+        {"model": "b", "image": photos["image"], "label": "c1"}
+    )
+
+    figures = outline(write_export(tmp_path, spec, tables)).figures
+
+    # Six people see two photos of each class, and three people see each photo.
+    assert "took 动物 1 for 动物 0 (4 of 4 photos)" in figures["confusion"].sentence
+    assert "took 动物 0 for 动物 1 (4 of 4 photos)" in figures["model_confusion-1"].sentence
+
+
+def test_a_classifier_trained_here_has_the_dashboards_name(tables, export, outline, only):
+    only("People and machines")
+    labels = tables["predictions"].query("classifier == 'all-log'")
+    names = ["evf_sharpness-rf", "mine-rf"]
+    tables["predictions"] = pd.concat([labels.assign(classifier=name) for name in names])
+    tables["classifiers"] = pd.DataFrame({"classifier": names, "features": ["evf_sharpness", ""]})
+
+    report = outline(export())
+
+    assert "Random forest on sharpness" in report.brief
+    assert list(report.shown["human_vs_machine"]["Classifier"]) == [
+        "Random forest on sharpness",
+        "mine-rf",
+    ]
+    assert list(report.tables["human_vs_machine"]["classifier"]) == names
+
+
+def test_chance_is_explained_where_it_is_not_one_in_the_classes(tables, export, outline, only):
+    only()
+    assert "Chance is not" not in outline(export()).brief
+    tables["responses"].loc[:19, ["label", "correct"]] = "", 0
+
+    assert "Chance is not 33.3% here, because a trial in which no" in outline(export()).brief
+
+
+def test_an_experiment_keeps_the_consensus_out_of_its_summary(tmp_path, outline):
+    person, photo = np.divmod(np.arange(60), 10)
+    rows = pd.DataFrame({"participant": person, "image": photo, "true_class": photo % 2})
+    rows["label"] = np.random.default_rng(0).integers(2, size=60)
+    rows.to_csv(tmp_path / "plain.csv", index=False)
+    rows.assign(condition=np.where(photo < 6, "sharp", "blurred")).to_csv(
+        tmp_path / "experiment.csv", index=False
+    )
+
+    plain, experiment = (outline(tmp_path / f"{name}.csv") for name in ("plain", "experiment"))
+
+    assert "the consensus" in plain.brief
+    assert "by condition" in experiment.brief
+    assert "the consensus" not in experiment.brief
+    assert "likeliest class, the consensus" in experiment.text

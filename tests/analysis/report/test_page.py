@@ -7,9 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import rc_context
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure as MatplotlibFigure
+from matplotlib.text import Text
 from PIL import Image
 
 from analysis.report import charts, drawing
+from analysis.report.drawing import STYLE
 from analysis.report.elements import Figure, Gallery, Picture, Section, Table
 from analysis.report.page import write_page
 from labelling.lib.tables import read_table
@@ -147,3 +152,21 @@ def test_pages_can_be_written_from_several_threads(tmp_path):
 
     with ThreadPoolExecutor(3) as pool:
         assert len(set(pool.map(write, "abc"))) == 1
+
+
+@pytest.mark.parametrize("classes", [2, 3, 8])
+def test_long_titles_of_matrices_are_whole_and_inside_the_figure(classes):
+    titles = ["Random forest on saturation variation", "Model SmolVLM-256M-Instruct (zh-hans)"]
+    names = [f"Deutsche Küche {number}" for number in range(classes)]
+    chart = charts.heat_maps(dict.fromkeys(titles, np.eye(classes)), names, names, "True class")
+    with rc_context(STYLE):
+        figure = MatplotlibFigure((chart.width, chart.height), layout="constrained")
+        FigureCanvasAgg(figure)
+        chart.draw(figure)
+        figure.canvas.draw()
+
+    drawn = [text for axes in figure.axes for text in axes.findobj(Text) if text.get_size() == 10]
+    first, second = (text for text in drawn if text.get_text()[:5] in ("Rando", "Model"))
+    assert "…" not in first.get_text() + second.get_text()
+    assert first.get_window_extent().x1 < second.get_window_extent().x0
+    assert second.get_window_extent().x1 <= figure.bbox.x1
