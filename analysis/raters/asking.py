@@ -24,6 +24,7 @@ from labelling.lib import home
 from labelling.lib.errors import Refusal, suggest
 from labelling.lib.progress import Progress, silent
 from labelling.models import Run, Study
+from labelling.models.runs import PHOTO_PLACES
 from labelling.taskkinds import blocks_of
 
 ZERO_SHOT_TYPES = ("siglip", "siglip2")
@@ -91,7 +92,7 @@ def plan_asking(study: Study, options: Options) -> Plan:
     unanswered, reworded = [], 0
     for page in pages:
         own = given.filter(block=page.block.key, meaning=page.meaning)
-        rows = own.values_list("repeat", "photo", "photo_2", "photo_3")
+        rows = own.values_list("repeat", *PHOTO_PLACES)
         done = {(repeat, tuple(filter(None, photos))) for repeat, *photos in rows}
         reworded += own.exclude(wording=page.wording).count()
         unanswered += [

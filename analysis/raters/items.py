@@ -7,6 +7,7 @@ from labelling.assignment.conditions import dealt_strata
 from labelling.assignment.slots import stock
 from labelling.design import StudySpec
 from labelling.models import Item, Participant, Run, Trial
+from labelling.models.runs import PHOTO_PLACES
 from labelling.taskkinds import blocks_of
 
 Items = dict[str, set[tuple[int, ...]]]
@@ -27,7 +28,7 @@ def items_to_ask(run: Run, spec: StudySpec) -> Items:
     withdrawn = set(run.study.collection.photos.filter(withdrawn=True).values_list("pk", flat=True))
     items: Items = {block.key: set() for block in blocks_of(spec)}
     for part in chosen:
-        for block, *photos in part.values_list("block", "photo", "photo_2", "photo_3"):
+        for block, *photos in part.values_list("block", *PHOTO_PLACES):
             if withdrawn.isdisjoint(photos):
                 items[block].add(tuple(filter(None, photos)))
     return items

@@ -22,6 +22,7 @@ from labelling.design.storage import spec_of
 from labelling.lib.table_writer import Batch, Row
 from labelling.models import Collection, Participant, Photo, Run, Study, Trial
 from labelling.models.participants import ParticipantQuerySet, participant_id
+from labelling.models.runs import PHOTO_PLACES
 from labelling.photos.classes import class_keys
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def responses_of(run: Run) -> QuerySet[Trial]:
 
 def judged_photos(run: Run) -> QuerySet[Photo]:
     trials = responses_of(run)
-    shown = [Q(pk__in=trials.values(place)) for place in ("photo", "photo_2", "photo_3")]
+    shown = [Q(pk__in=trials.values(place)) for place in PHOTO_PLACES]
     return Photo.objects.filter(reduce(or_, shown)).order_by("pk")
 
 

@@ -20,13 +20,13 @@ from labelling.design import StudySpec
 from labelling.design.spec import plain_name
 from labelling.design.storage import spec_of
 from labelling.models import Correction, Item, Mend, Participant, Run, Slot, Trial
+from labelling.models.runs import PHOTO_PLACES
 from labelling.photos.classes import class_keys
 from labelling.photos.narrowing import narrowed_to
 from labelling.taskkinds import TaskKind, blocks_of
 from labelling.taskkinds.base import Candidate
 
 ITEMS_PER_TURN = 100
-PHOTO_FIELDS = ("photo", "photo_2", "photo_3")
 
 
 class Move(NamedTuple):
@@ -63,7 +63,7 @@ def _ignores_classes(spec: StudySpec, block: TaskKind) -> bool:
 
 def _showing(items: QuerySet[Item], photo_ids: Collection[int]) -> list[Any]:
     """Each with its first photo's `class_id`, and whether its truth has been `corrected`."""
-    rows = items.filter(narrowed_to(photo_ids, *PHOTO_FIELDS)).values_list("pk", *PHOTO_FIELDS)
+    rows = items.filter(narrowed_to(photo_ids, *PHOTO_PLACES)).values_list("pk", *PHOTO_PLACES)
     touched = [pk for pk, *shown in rows if any(photo in photo_ids for photo in shown)]
     annotated = Item.objects.annotate(
         corrected=Exists(Correction.objects.filter(item=OuterRef("pk"))),

@@ -17,6 +17,7 @@ from labelling.assignment.side_trials import side_items, stock_side_items
 from labelling.design import StudySpec
 from labelling.design.storage import spec_of
 from labelling.models import Collection, Item, Run
+from labelling.models.runs import PHOTO_PLACES
 from labelling.photos.narrowing import narrowed_to
 from labelling.taskkinds import TaskKind, blocks_of
 from labelling.taskkinds.base import Candidate, NewItem
@@ -139,7 +140,7 @@ def items_to_find_by_photo(run: Run, block: TaskKind) -> QuerySet[Item]:
 
 def items_in_use(run: Run, stratum: Stratum, *only: Q) -> set[tuple[int, ...]]:
     """Each as the ids of its photos."""
-    rows = items_of(run, stratum).filter(*only).values_list("photo", "photo_2", "photo_3")
+    rows = items_of(run, stratum).filter(*only).values_list(*PHOTO_PLACES)
     return {row[: stratum.block.photos_per_item] for row in rows}
 
 

@@ -1,5 +1,6 @@
 """The types of question. A new type is a class here, a template, and a name in QuestionType."""
 
+import re
 from collections.abc import Sequence
 from random import Random
 from typing import Any
@@ -16,6 +17,8 @@ from labelling.lib import limits
 
 Options = Sequence[tuple[str, str]]
 """Each value that can be chosen, with its wording."""
+# NUL, and half of a character. Databases refuse both.
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Kind:
@@ -139,7 +142,8 @@ class FreeText(Kind):
         class Lines(forms.CharField):
             def to_python(self, value: Any) -> str | None:
                 # Browsers count a line break as one character, and send two.
-                return super().to_python(value and value.replace("\r\n", "\n").replace("\x00", ""))
+                text = (value or "").replace("\r\n", "\n")
+                return super().to_python(UNSTORABLE.sub("", text))
 
         too_long = _("Please keep this to %(limit_value)d characters.") % {
             "limit_value": limits.ANSWER_LENGTH

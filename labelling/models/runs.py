@@ -6,6 +6,9 @@ from django.db.models import Q
 from labelling.models.photos import Photo
 from labelling.models.studies import Study
 
+PHOTO_PLACES = ("photo", "photo_2", "photo_3")
+"""The fields that hold an item's or a trial's photos."""
+
 
 class Run(models.Model):
     """A study's real, test or simulated participants, with slots and quotas of their own."""

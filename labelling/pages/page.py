@@ -72,7 +72,7 @@ class Page:
         return self.send(self.html(name, context), content_policy(inline, origin), status)
 
     def send(self, html: str, policy: str, status: int = 200) -> HttpResponse:
-        body = html.encode()
+        body = html.encode(errors="replace")  # A form that comes back may hold half a character.
         headers = {
             "Content-Length": len(body),
             "Content-Language": self.language,

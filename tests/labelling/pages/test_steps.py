@@ -4,6 +4,7 @@ import re
 import pytest
 from django.db import OperationalError, connection
 from django.test import Client
+from django.test.client import BOUNDARY, encode_multipart
 from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
@@ -12,7 +13,7 @@ from labelling.fieldwork import answering
 from labelling.models import Participant, Trial
 from labelling.pages.preview import preview_pages
 from tests.bot import Bot
-from tests.builders import expire, make_collection, make_study, take_part
+from tests.builders import begin, expire, make_collection, make_study, take_part
 
 pytestmark = pytest.mark.django_db
 YES_NO = [{"key": "yes", "label": "Yes"}, {"key": "no", "label": "No"}]
@@ -322,3 +323,17 @@ def test_the_preview_shows_every_page_and_stores_nothing(study):
 
     assert spec_of(study).questions[0].text.get("de") in pages["Questionnaire"]
     assert len(pages) == 10 and not Participant.objects.exists()
+
+
+def test_half_a_character_in_a_comment_costs_no_answer(study, client):
+    person = begin(study)
+    sent = {"trial": person.trials.waiting()[0].key, "comment": "rice+2AA- +AAA-bowl"}
+
+    def post(**further):
+        # Only in UTF-7 can a form hold half a character.
+        kind = f"multipart/form-data; boundary={BOUNDARY}; charset=utf-7"
+        body = encode_multipart(BOUNDARY, sent | further)
+        return client.generic("POST", f"/p/{person.token}/", body, kind).status_code
+
+    assert (post(), post(label="us", confidence=3)) == (200, 302)
+    assert person.trials.get(position=1).comment == "rice bowl"
