@@ -136,7 +136,7 @@ def test_the_model_answers_for_no_photo_that_it_was_trained_on(tmp_path, monkeyp
     spec.blocks[0].photos, spec.blocks[0].trials = "all", 18
     simulate(study := create_study("seen", collection, spec))
     export_study(study, tmp_path / "before", full=True)
-    assert "Run ingredients train" in outline(tmp_path / "before").notices
+    assert "Press “Learn ingredients”" in outline(tmp_path / "before").notices
 
     train_ingredients(collection, tmp_path / "ingredients")
     unseen = {photo.name for photo in collection.photos.dealable()}

@@ -66,6 +66,7 @@ def test_live_gives_means_and_shares_and_a_declined_rating_is_no_zero():
     live = owner.open("live", "food").text
 
     assert "Tasty – 3.50 – 3.50 Warm 60.00 15.00 – 30.00" in live
+    assert "5.0 (1 rating)" in live
     assert "Rice 2 67%" in live
     assert "None of these 1 33%" in live
     assert "Rice, Egg" in owner.open("participant", "food", "real", 1).text
