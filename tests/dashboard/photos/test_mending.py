@@ -64,7 +64,7 @@ def test_an_uploaded_table_reads_no_file_from_the_server(study, owner, settings)
 def test_a_keeper_renames_and_deletes_a_collection(db):
     keeper, collection = Researcher("keeper"), make_collection("pets", test=1)
     CollectionUploader.objects.create(slug="pets", user=keeper.user)
-    collection.classifiers.create(name="mine")
+    collection.classifiers.create(name="mine", imported=True)
 
     keeper.open("corrections", "pets").press("Rename the collection", slug="animals")
     keeper.open("classifiers", "animals").press("Delete…").press("Delete for good")
