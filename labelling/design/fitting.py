@@ -142,5 +142,5 @@ def _quotas_for_every_version(
         shared = share_out(photos, parts, {}) if name in layout[block.key] else {name: photos}
         lists = layout[block.key][name]["lists"] if name in layout[block.key] else 1
         for part in parts:
-            on_list = len(shared[part.name]) * part.judgements // part.trials
+            on_list = ceil(len(shared[part.name]) * part.judgements / part.trials)
             yield on_list * lists // len(spec.arms)

@@ -22,7 +22,7 @@ from labelling.design.wording.countries import country_name
 from labelling.design.wording.duplicates import equal_options
 from labelling.lib.errors import some_of
 from labelling.models import Run, Study
-from labelling.photos.classes import rehearsal_classes
+from labelling.photos.classes import class_keys, classes_with_photos, rehearsal_classes
 from labelling.recruiting.way_back import missing_setup, screen_out_reminders
 from labelling.taskkinds import blocks_of
 from labelling.taskkinds.classify import STAND_IN_CLASSES
@@ -69,6 +69,7 @@ def _faults_of_design(spec: StudySpec) -> Iterator[Finding]:
 
 def _advice(study: Study, spec: StudySpec) -> Iterator[Finding]:
     yield from _made_up_classes(study)
+    yield from _never_labelled(study, spec)
     yield from _alike_treatments(spec)
     yield from _gaps(spec)
     yield from _nameless(spec)
@@ -85,6 +86,20 @@ def _made_up_classes(study: Study) -> Iterator[Finding]:
             f"Some photos have made-up classes from a rehearsal: {some_of(classes)}. Undo their "
             "adoption before real people take part, on the page Labels of the study that gave "
             "them, or with consensus --undo.",
+        )
+
+
+def _never_labelled(study: Study, spec: StudySpec) -> Iterator[Finding]:
+    """A folder of photos to label may have been taken for a class."""
+    if not any(block.task == "classify" and block.photos == "unlabelled" for block in spec.blocks):
+        return
+    collection = study.collection
+    known = [*class_keys(collection, spec), *(item.pk for item in rehearsal_classes(collection))]
+    if others := classes_with_photos(collection).exclude(pk__in=known):
+        yield Finding(
+            "",
+            f"Nobody labels the photos of {some_of(others)}, as they have a class, though not one "
+            "of the study's. If it is none, empty their class in the collection's table of photos.",
         )
 
 

@@ -212,3 +212,27 @@ def test_an_open_study_takes_no_equal_options_but_can_go_on_with_those_it_has():
     close_study(study)
 
     assert any("same answer twice" in warning for warning in open_study(study))
+
+
+@pytest.mark.parametrize(
+    ("bases", "conditions", "judgements"), [(30, 2, 5), (27, 3, 3), (24, 4, 4)]
+)
+def test_a_quota_fitted_to_versions_leaves_none_out(bases, conditions, judgements):
+    collection = with_versions(bases, conditions)
+    collection.photos.filter(photo_class__name="us").delete()
+    study = glance(collection, judgements=judgements)
+
+    assert not any("enough for" in warning for warning in open_study(study))
+    for _ in range(spec_of(study).arms[0].quota):
+        begin(study, "everyone")
+    assert Trial.objects.values("photo").distinct().count() == 2 * bases * conditions
+
+
+def test_a_folder_that_keeps_photos_from_being_labelled_is_pointed_out():
+    collection = make_collection(test=4, classes=["all", "cat", "march"])
+    collection.photos.filter(photo_class__name="all").update(photo_class=None)
+    spec = fitted_template("label", collection, classes=["cat", "dog"])
+
+    warnings = review(create_study("pets", collection, spec)).warnings
+
+    assert any("Nobody labels the photos of march," in warning for warning in warnings)
