@@ -335,5 +335,5 @@ def test_half_a_character_in_a_comment_costs_no_answer(study, client):
         body = encode_multipart(BOUNDARY, sent | further)
         return client.generic("POST", f"/p/{person.token}/", body, kind).status_code
 
-    assert (post(), post(label="us", confidence=3)) == (200, 302)
+    assert (post(), post(label=spec_of(study).class_keys[0], confidence=3)) == (200, 302)
     assert person.trials.get(position=1).comment == "rice bowl"
