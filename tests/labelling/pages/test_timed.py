@@ -98,7 +98,7 @@ def test_the_export_has_the_measurements_and_a_time_out_is_a_wrong_row_with_no_l
         ["", "", "", "", "0", "interrupted"],
     ]
     assert [rows[1][name] for name in ("label", "correct", "response_ms")] == ["", "0", ""]
-    _, by_arm = answers_by_arm(study, Trial.objects.all())
+    by_arm = answers_by_arm(study, Trial.objects.all(), None)
     assert by_arm["us"].total() == 3
     assert Participant.objects.get().flags["timing"] == (
         "2 of 3 timed photos were not shown as planned; ran out of time on 1 of 3 photos"

@@ -67,7 +67,7 @@ def test_examples_are_shown_and_neither_they_nor_their_versions_are_judged():
     collection.photos.filter(pk__in=[photos[0].pk, photos[1].pk]).update(base="tom")
     collection.photos.filter(pk=photos[2].pk).update(copy_of=photos[3])
     cat = {"description": "Has <b>whiskers</b>", "examples": [photos[0].name, photos[2].name]}
-    study = label_study(collection, cat=cat, trials=5)
+    study = label_study(collection, cat=cat, quota=3, trials=5)
 
     bot = Bot(LINK).submit()
 
