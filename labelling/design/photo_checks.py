@@ -31,7 +31,7 @@ Supplies = Callable[[str], list[Supply]]
 def summary(run: Run, spec: StudySpec, block: TaskKind) -> str:
     """What each person gets in this block, and what the quotas take of the collection."""
     stratum = next(iter(strata_of(spec, block).values()))
-    each = f" of each {block.stratum_noun}" if stratum.name else ""
+    each = " of each class" if stratum.name else ""
     needs = f"The quotas need {stratum.items_needed(spec):,} {_items(block)}{each}."
     supplies = list(supply_of(run, spec, block))
     has = sum(supply.usable for supply in supplies)
@@ -126,7 +126,7 @@ def _too_few(run: Run, spec: StudySpec, block: TaskKind, supplies: list[Supply])
     conditions = sum(supply.stratum.name == stratum.name for supply in supplies)
     fewest = min(supply.usable for supply in supplies) * conditions
     counts = (_count(spec, supply) for supply in supplies if not supply.enough)
-    each = f"{stratum.trials} of each {block.stratum_noun}" if stratum.name else str(stratum.trials)
+    each = f"{stratum.trials} of each class" if stratum.name else str(stratum.trials)
     fits = fewest * stratum.judgements // stratum.trials // len(spec.arms)
     lower = f"Lower the quota to {fits} per arm" if 0 < fits * len(spec.arms) < people else ""
     remedy = lower or "Lower the quotas"

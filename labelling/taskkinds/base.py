@@ -52,7 +52,6 @@ class TaskKind(BlockSpec):
 
     photos_per_item: ClassVar[int] = 1
     item_noun: ClassVar[str] = "photo"
-    stratum_noun: ClassVar[str] = "class"
     template: ClassVar[str] = "trial"
     """Its page in templates/labelling/."""
 
