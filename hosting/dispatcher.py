@@ -3,7 +3,7 @@
 A phone on a bad network takes seconds to send a form. It does so on one of the server's threads,
 which cost nothing while they wait. Only a whole request moves on to a pool of a few threads,
 each with its database connection. Researchers have their own pool, so that a slow overview holds
-up no participant.
+up no participant. It also takes the few slow requests of the participants' pages.
 """
 
 import io
@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qs
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
@@ -48,7 +49,7 @@ class Dispatcher:
                 # Half a form could pass for a whole one with fewer ticks.
                 return refuse(start_response, "400 Bad Request", "The request was cut short.")
             environ.update({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": str(len(body))})
-        if researcher:
+        if researcher or may_take_long(environ):
             return self.researchers.submit(self.respond, environ, start_response).result()
         return self.participant(environ, start_response)
 
@@ -84,6 +85,12 @@ class Dispatcher:
             return self.respond(environ, start_response)
         finally:
             connections.close_all()
+
+
+def may_take_long(environ: WSGIEnvironment) -> bool:
+    """An erasure rewrites the database, and the first start by a test link stocks a whole run."""
+    is_test = "test" in parse_qs(environ.get("QUERY_STRING", ""))
+    return is_test or environ["PATH_INFO"].rstrip("/").endswith("/withdraw")
 
 
 def read(environ: WSGIEnvironment, most: int) -> bytes:

@@ -8,7 +8,8 @@ from labelling.lib.errors import Refusal
 from studyapp.settings import environment
 
 # A write-ahead log that is longer gets a checkpoint, and is then cut back to this length.
-SQLITE_LOG_BYTES = 4 * 2**20
+# Writers wait for each checkpoint, and beyond 16 MB readers need longer to search the log.
+SQLITE_LOG_BYTES = 15 * 2**20
 
 
 def _database() -> dict[str, Any]:

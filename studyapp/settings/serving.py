@@ -20,7 +20,7 @@ _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else o
 BLINDTASTE_WEB_WORKERS = environment.whole_number("BLINDTASTE_WEB_WORKERS", min(_CORES, 8), 1)
 # More threads only help while some wait for the network.
 _REMOTE = environment.text("DATABASE_URL") or environment.text("BLINDTASTE_S3_BUCKET")
-BLINDTASTE_WEB_THREADS = environment.whole_number("BLINDTASTE_WEB_THREADS", 4 if _REMOTE else 2, 1)
+BLINDTASTE_WEB_THREADS = environment.whole_number("BLINDTASTE_WEB_THREADS", 4 if _REMOTE else 1, 1)
 
 DEBUG = bool(environment.whole_number("BLINDTASTE_DEBUG", 0))
 # Lazy, so that asking for help writes nothing.

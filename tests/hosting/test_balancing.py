@@ -1,4 +1,4 @@
-"""Two workers' dispatchers in one process, around a site that answers when it is told to."""
+"""Workers' dispatchers in one process, around a site that answers when it is told to."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -24,9 +24,9 @@ class Worker:
         start_response(self.status, [])
         return [b""]
 
-    def ask(self):
+    def ask(self, path="/p/0/", query=""):
         headers = []
-        request = {"PATH_INFO": "/p/0/", "REQUEST_METHOD": "GET"}
+        request = {"PATH_INFO": path, "QUERY_STRING": query, "REQUEST_METHOD": "GET"}
         self.dispatcher(request, lambda _status, sent: headers.extend(sent))
         return ("Connection", "close") in headers
 
@@ -59,3 +59,22 @@ def test_a_lone_worker_keeps_its_connections_in_a_burst():
         pass
 
     assert alone.closed == 0
+
+
+@pytest.mark.parametrize("slow", [("/p/0/withdraw/", ""), ("/s/food/us/", "lang=de&test=0")])
+def test_an_erasure_or_a_test_link_holds_up_no_participant(slow):
+    worker, begun, over = Worker(c_double(), 1), threading.Event(), threading.Event()
+
+    def site(environ, start_response):
+        if environ["PATH_INFO"] == slow[0]:
+            begun.set()
+            over.wait(30)
+        return [b""]
+
+    worker.dispatcher.application = site
+    with ThreadPoolExecutor(1) as phone:
+        held = phone.submit(worker.ask, *slow)
+        begun.wait(30)
+        worker.ask()
+        assert not held.done()
+        over.set()
