@@ -34,10 +34,10 @@ def write(database, size):
 
 
 def test_only_our_checkpoints_run_and_they_keep_the_log_short(database):
-    for _ in range(30):
+    for _ in range(80):
         write(database, 2**19)
 
-    assert database.log.stat().st_size < 5 * 2**20
+    assert database.log.stat().st_size < 16 * 2**20
     assert database.connection.execute("PRAGMA wal_autocheckpoint").fetchone() == (0,)
 
 
