@@ -1,7 +1,6 @@
 """How well features of a photo, or the factors ticked, predict its class and people's label."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from analysis.stats.inference import codes, infer, pooled_mean
 from analysis.vision.catalogue import EVF_NAMES, PAPER_SETS
-from analysis.vision.cores import side_by_side, single_threaded_blas
+from analysis.vision.cores import on_one_core, single_threaded_blas
 from analysis.vision.fitting import FOLDS, PATHS, fit, make_folds
 
 COMPONENTS = 32
@@ -97,6 +96,9 @@ def _narrowed(matrix: np.ndarray, seed: int) -> np.ndarray:
     return np.asarray(left * sizes)
 
 
+# The trees are so small that more threads mostly wait for the interpreter's lock. They would also
+# take the core that draws the figures.
+@on_one_core()
 def cross_validate(
     answers: pd.DataFrame, sets: Mapping[str, np.ndarray], folds: np.ndarray, seed: int
 ) -> pd.DataFrame:
@@ -104,15 +106,6 @@ def cross_validate(
 
     `gain` is the accuracy above `baseline`, that of always naming the commonest.
     """
-    # One piece of work, which so keeps to one core. The trees are so small that more threads mostly
-    # wait for the interpreter's lock. They were slower, and took the core that draws the figures.
-    with side_by_side(partial(_scores, answers, folds, seed), [sets]) as tables:
-        return next(tables)
-
-
-def _scores(
-    answers: pd.DataFrame, folds: np.ndarray, seed: int, sets: Mapping[str, np.ndarray]
-) -> pd.DataFrame:
     units, rows = answers[["participant", "image"]], []
     for target in ("true_class", "label"):
         wanted = codes(answers[target])

@@ -35,6 +35,7 @@ from analysis.report.export_reader import Export
 from analysis.report.measures import Measure
 from analysis.report.model_answers import answered, model_rows
 from analysis.report.number_formats import count, size_range, some
+from analysis.report.plan_defaults import EFFECT_SIZE
 from analysis.stats.model_agreement import Beside
 from analysis.stats.planning import Assumptions
 from labelling.assignment.allotment import strata_of
@@ -66,7 +67,7 @@ class PlanOptions(NamedTuple):
     """If it was asked about one: its photos, and its answers so far."""
     conditions: int | None = None
     """How many there will be, if the study's photos are not to tell."""
-    effect_size: float = 0.2
+    effect_size: float = EFFECT_SIZE
     """The difference to find in ratings, in standard deviations of one rating."""
 
 

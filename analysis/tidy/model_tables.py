@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 from django.db.models import QuerySet
@@ -13,6 +12,7 @@ from analysis.tidy.bases import Bases
 from analysis.tidy.columns import SHOWING, response_columns
 from labelling.design import StudySpec
 from labelling.design.variables import LIST_MARK, Public, Variable, count, kept
+from labelling.lib.batches import batches
 from labelling.lib.table_writer import Row
 from labelling.models import Photo, Study
 from labelling.taskkinds import blocks_of
@@ -88,8 +88,7 @@ class ModelResponses:
 
     def batches(self, responses: QuerySet[ModelResponse], size: int) -> Iterator[list[Row]]:
         """From one query: one for each batch would sort all the later responses again."""
-        found = responses.values(*_FIELDS).iterator(size)
-        while batch := list(islice(found, size)):
+        for batch in batches(responses.values(*_FIELDS).iterator(size), size):
             yield list(self._rows(batch).values())
 
     def _rows(self, found: list[dict[str, Any]]) -> dict[int, Row]:

@@ -57,15 +57,22 @@ def side_by_side(
     Each keeps to one core, even if its work calls `in_parallel`. That is the faster way for many
     short tasks of unequal length.
     """
-    pool = ThreadPoolExecutor(cores(), initializer=_keep_to_one_core)
+    pool = ThreadPoolExecutor(cores())
     try:
-        yield pool.map(work, items)
+        yield pool.map(on_one_core()(work), items)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _keep_to_one_core() -> None:
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Meanwhile, `in_parallel` does this thread's work on this thread."""
+    before = getattr(_this_thread, "has_one_core", False)
     _this_thread.has_one_core = True
+    try:
+        yield
+    finally:
+        _this_thread.has_one_core = before
 
 
 @contextmanager

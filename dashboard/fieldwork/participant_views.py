@@ -24,6 +24,7 @@ from labelling.design.storage import spec_of
 from labelling.fieldwork import erasure, exclusion
 from labelling.lib.errors import Refusal
 from labelling.models import Participant, Recruitment, Study, Trial
+from labelling.models.runs import PHOTO_PLACES
 
 
 def listing(request: HttpRequest, study: Study) -> HttpResponse:
@@ -105,7 +106,7 @@ def _to_page(study: Study, person: Participant) -> HttpResponse:
 def participant(request: HttpRequest, study: Study, mode: str, number: int) -> HttpResponse:
     person, spec = _person(study, mode, number), spec_of(study)
     answered = person.trials.filter(answered_at__isnull=False)
-    trials = (answered | person.trials.reported()).select_related("photo", "photo_2", "photo_3")
+    trials = (answered | person.trials.reported()).select_related(*PHOTO_PLACES)
     tasks = tasks_of(spec)
     owner = roles.may(request.user, study, Right.MANAGE)
     return show(

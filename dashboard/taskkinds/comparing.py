@@ -29,11 +29,11 @@ from dashboard.taskkinds.base import (
 from labelling.assignment.candidates import column_values
 from labelling.design.spec import plain_name
 from labelling.models import Collection, Trial
+from labelling.models.runs import PHOTO_PLACES
 from labelling.taskkinds.comparing import IMAGE_COLUMNS
 
 # These are enough to tell how well people agree, and keep the Live page quick.
 ANSWERS_READ = 5000
-PHOTO_FIELDS = ("photo", "photo_2", "photo_3")
 
 
 class Choices(NamedTuple):
@@ -109,7 +109,7 @@ class ComparisonTask(DashboardTask):
         return []
 
     def _choices(self, trials: QuerySet[Trial]) -> Choices:
-        fields = PHOTO_FIELDS[: self.block.photos_per_item]
+        fields = PHOTO_PLACES[: self.block.photos_per_item]
         answers, people, *photos = answer_columns(trials, "participant", *fields)
         return Choices(people, [answer.get("chosen") for answer in answers], photos)
 
@@ -142,5 +142,5 @@ class ComparisonTask(DashboardTask):
     def reading(self, trial: Trial) -> Reading:
         if not (place := trial.answers.get("chosen")):
             return Reading("No choice")
-        photo = getattr(trial, PHOTO_FIELDS[place - 1])
+        photo = getattr(trial, PHOTO_PLACES[place - 1])
         return Reading(f"Chose photo {place}: {photo.name}")

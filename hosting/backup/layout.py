@@ -9,11 +9,12 @@ secret.key
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from typing import Final, TypeVar
 
 from django.core.files.storage import FileSystemStorage, default_storage
 from pydantic import BaseModel
+
+from labelling.lib.batches import batches
 
 FORMAT: Final = "blindtaste-backup"
 VERSION = 1
@@ -21,7 +22,6 @@ MANIFEST = "backup.json"
 SECRET_KEY = "secret.key"
 FILES = "files/"
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -55,12 +55,6 @@ class Manifest(BaseModel):
 
 def table_entry(table: str) -> str:
     return f"tables/{table}.jsonl"
-
-
-def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
-    rest = iter(items)
-    while batch := list(islice(rest, size)):
-        yield batch
 
 
 def for_each_file(act: Callable[[str], Result], names: Iterable[str]) -> Iterator[Result]:

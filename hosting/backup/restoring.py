@@ -23,6 +23,7 @@ from hosting.backup.saving import back_up, whole_file
 from hosting.storage import all_names
 from labelling.fieldwork.erasure import erase
 from labelling.lib import home
+from labelling.lib.batches import batches
 from labelling.lib.errors import Refusal
 from labelling.lib.progress import Progress, silent
 from labelling.lib.stored_files import delete_files
@@ -86,7 +87,7 @@ def erase_again(tokens: set[str]) -> int:
     """An older backup must not bring back the answers of people who have withdrawn since."""
     people = [
         person
-        for batch in layout.batches(tokens, 500)
+        for batch in batches(tokens, 500)
         for person in Participant.objects.reportable().filter(token__in=batch)
     ]
     with transaction.atomic():

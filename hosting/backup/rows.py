@@ -12,7 +12,7 @@ from typing import Any
 from django.apps.registry import Apps
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
-from hosting.backup.layout import batches
+from labelling.lib.batches import batches
 
 PARAMETERS_PER_STATEMENT = 999
 # JSON holds their values as the database wants them.

@@ -84,7 +84,8 @@ def start(
     if mode != Run.Mode.REAL and not Item.objects.filter(run__study=study, run__mode=mode).exists():
         stock(study.runs.get_or_create(mode=mode)[0])
     with locked(study.pk) as study:
-        [run] = _existing_run(study.pk, mode) or study.runs.get_or_create(mode=mode)[:1]
+        existing = _existing_run(study.pk, mode)
+        run = existing[0] if existing else study.runs.get_or_create(mode=mode)[0]
         run.study = study
         for twin in _with_form_key(form_key):
             if twin.run_id == run.pk:

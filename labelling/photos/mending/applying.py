@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from django.db import connection
-from django.db.models import Exists, OuterRef
 
 from labelling.assignment.following import follow
 from labelling.assignment.runs import writers_turn
@@ -14,6 +13,7 @@ from labelling.design.renaming import following_photo_classes
 from labelling.design.storage import spec_of, store_spec
 from labelling.lib.errors import Refusal
 from labelling.models import Collection, Fingerprint, Mend, Photo, Run, Study
+from labelling.photos.classes import classes_with_photos
 from labelling.photos.mending.plans import Plan, check_not_mended
 from labelling.photos.mending.shortfalls import check_whole_sets, stocks_of
 from labelling.signals import mend_starting, photos_mended
@@ -113,8 +113,8 @@ def _remove_empty_classes(plan: Plan) -> dict[str, dict[str, Any]]:
     names = set(plan.merged)
     if not plan.collection.classifiers.exists():
         names |= {change.old for change in plan.changes if change.field == "class"}
-    has_photos = Exists(Photo.objects.filter(photo_class=OuterRef("pk")))
-    empty = plan.collection.classes.filter(~has_photos, name__in=names)
+    in_use = classes_with_photos(plan.collection)
+    empty = plan.collection.classes.filter(name__in=names).exclude(pk__in=in_use)
     removed = {
         item.name: {"id": item.pk, "family": item.family, "recipe": item.recipe} for item in empty
     }
